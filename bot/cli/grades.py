@@ -102,9 +102,10 @@ def fit(
     ] = FitSettings.seed,
 ) -> None:
     """Find what drives the final grade, and fit a forecast of it."""
+    from bot.workflows.outputs import Outputs
     from engine.grades.screening import Requests, screen
 
-    _check_destinations([path for path in (out, html) if path], sources)
+    outputs = Outputs([(out, ".model"), (html, ".html")], reads=sources)
     table = _read(sources, target, week, id_column, ignore or [])
     screened = screen(table, Requests(tuple(keep or ()), drop_inactive, drop_below))
 
@@ -132,9 +133,9 @@ def fit(
     if html:
         from engine.grades.report import render_report
 
-        html.write_text(render_report(fitted, summary), encoding="utf-8")
+        outputs.write({html: render_report(fitted, summary)})
     if out:
-        out.write_bytes(fitted.model.to_bytes())
+        outputs.write({out: fitted.model.to_bytes()})
     if form is Format.json:
         print_json(asdict(summary))
     else:
@@ -221,23 +222,3 @@ def _read(
         file = next(source for source in sources if not source.is_dir())
         raise InputError(f"{file} is not a course folder. Give one table, with no --week, or course folders.")
     return read_grade_table(sources[0], target, id_column, ignore)
-
-
-def _check_destinations(files: list[Path], sources: list[Path]) -> None:
-    """Refuse before the work is done, and never write over what was read."""
-    taken = {source.resolve() for source in sources}
-    for file in files:
-        if file.resolve() in taken or file.suffix.lower() in {
-            ".csv",
-            ".tsv",
-            ".xlsx",
-            ".xls",
-            ".ods",
-            ".toml",
-        }:
-            raise InputError(
-                f"{file} could overwrite your data. Use names like grades.model and grades.html."
-            )
-        if file.is_dir() or not file.parent.is_dir():
-            raise InputError(f"{file} can't be written. Name a file in a folder that exists.")
-        taken.add(file.resolve())

@@ -88,8 +88,10 @@ def _invite_students(
     from bot.workflows.asker import audited
     from bot.workflows.invitations import revoke
     from bot.workflows.lookup import find_student
+    from bot.workflows.outputs import Outputs
     from bot.workflows.terminal import at_terminal
 
+    outputs = Outputs([(merge, ".csv"), (slips, ".html")], reads=[course])
     with at_terminal(runtime(), course, roster=True) as asker:
         asker = audited(asker, "reissue" if reissue else "invite")
         chosen = None if reissue is None else [find_student(asker, reissue)[0]]
@@ -100,9 +102,9 @@ def _invite_students(
         raise InputError(f"{course} has no students yet. Add students.csv, or put a gradebook in exports/.")
     waiting = [invitee for invitee in everyone if invitee.link]
     if merge:
-        merge.write_bytes(enrolling.mail_merge(waiting).content)
+        outputs.write({merge: enrolling.mail_merge(waiting).content})
     if slips:
-        slips.write_bytes(enrolling.slips(asker.course, waiting)().content)
+        outputs.write({slips: enrolling.slips(asker.course, waiting)().content})
     return everyone
 
 

@@ -15,7 +15,6 @@ from engine.errors import InputError
 
 if TYPE_CHECKING:
     from engine.course.folder import Course
-    from engine.prediction.model import Model
     from engine.prediction.model import Recipe as RecipeName
 
 app = typer.Typer()
@@ -76,16 +75,19 @@ def pretrain(
     credit: Annotated[str, typer.Option(help="Whose data it is. Kept in the model file.")] = "",
 ) -> None:
     """Train a model from nothing, on many finished courses."""
+    from bot.workflows.outputs import Outputs
     from engine.prediction import pretraining
     from engine.prediction.examples import FinishedTerm
+    from engine.prediction.model import model_content
 
-    _check_writable(out)
+    outputs = Outputs([(out, ".safetensors")], reads=courses)
     loaded = _load(courses)
     terms = [FinishedTerm.of(course) for course in loaded]
     with progress_bars() as progress:
         model = pretraining.pretrain(terms, _recipe(recipe, loaded), seed, credit, progress)
     _say("pretrained", terms=len(terms))
-    _save(model, out)
+    outputs.write({out: model_content(model)})
+    _say("saved", path=out)
 
 
 @app.command()
@@ -99,11 +101,12 @@ def finetune(
     seed: SeedOption = 0,
 ) -> None:
     """Fit the model to a course's own finished terms."""
+    from bot.workflows.outputs import Outputs
     from engine.prediction import finetuning
     from engine.prediction.examples import FinishedTerm
-    from engine.prediction.model import load_model, shipped_model
+    from engine.prediction.model import load_model, model_content, shipped_model
 
-    _check_writable(out)
+    outputs = Outputs([(out, ".safetensors")], reads=[*courses, model_file])
     loaded = _load(courses)
     terms = [FinishedTerm.of(course) for course in loaded]
     base = load_model(model_file) if model_file else shipped_model(_recipe(recipe, loaded))
@@ -112,7 +115,8 @@ def finetune(
     with progress_bars() as progress:
         result = finetuning.finetune(base, terms, seed, progress)
     _say("finetuned", result=result, fewest=finetuning.FEWEST)
-    _save(result.model, out)
+    outputs.write({out: model_content(result.model)})
+    _say("saved", path=out)
 
 
 @app.command()
@@ -131,12 +135,12 @@ def backtest(
     form: FormatOption = Format.table,
 ) -> None:
     """How well a finished term would have been predicted, week by week, beside the baselines."""
+    from bot.workflows.outputs import Outputs
     from engine.course.folder import load_course
     from engine.prediction import backtest as replaying
     from engine.prediction.model import history_folders, model_for
 
-    if html:
-        _check_writable(html)
+    outputs = Outputs([(html, ".html")], reads=[course, model_file, *(history or ())])
     loaded = load_course(course)
     model = model_for(course, loaded.settings, model_file)
     earlier = _load(history or history_folders(course, loaded.settings))
@@ -145,7 +149,7 @@ def backtest(
     if html:
         from engine.prediction.report import render_report
 
-        html.write_text(render_report(result), encoding="utf-8")
+        outputs.write({html: render_report(result)})
     print_backtest(result, part, form)
     if result.seen_in_training:
         _say("seen_in_training")
@@ -160,8 +164,10 @@ def convert_oulad(
     days: Annotated[int, typer.Option(min=7, max=60, help="How many days stand for one week.")] = 30,
 ) -> None:
     """Turn the Open University's data set into course folders, to pre-train on."""
+    from bot.workflows.outputs import refuse_input
     from engine.prediction.oulad import convert
 
+    refuse_input(out, "")
     with progress_bars() as progress:
         folders = convert(source, out, days, progress)
     print(*folders, sep="\n")
@@ -176,19 +182,6 @@ def _load(folders: list[Path]) -> "list[Course]":
 
 def _recipe(chosen: Recipe | None, courses: "list[Course]") -> "RecipeName":
     return chosen.value if chosen else courses[0].settings.recipe
-
-
-def _check_writable(path: Path) -> None:
-    """Refuse before the training, not after it."""
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"{path} can't be written. Name a file in a folder that exists.")
-
-
-def _save(model: "Model", path: Path) -> None:
-    from engine.prediction.model import save_model
-
-    save_model(model, path)
-    _say("saved", path=path)
 
 
 def _say(phrase: str, **values: object) -> None:

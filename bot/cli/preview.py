@@ -26,8 +26,10 @@ def preview(
     form: FormatOption = Format.table,
 ) -> None:
     """Show the week's messages. Contacts nobody and stores nothing."""
+    from bot.workflows.outputs import Outputs
     from bot.workflows.planning import preview_week
 
+    outputs = Outputs([(html, ".html")], reads=[course, model])
     planned = preview_week(course, week, model)
     students = _chosen(planned.plan, student, course)
     if html:
@@ -43,9 +45,7 @@ def preview(
             planned.forecasts,
             Wording(course),
         )
-        # It holds students' records, so a new file is for its owner alone.
-        html.touch(0o600)
-        html.write_text(page, encoding="utf-8")
+        outputs.write({html: page})
         remark(f"Wrote {html}. It shows risks and marks, so share it only with staff.")
     if form is not Format.table:
         rows = ((each.student_id, each.verdict, each.text) for each in students)

@@ -31,8 +31,10 @@ def act(
 ) -> None:
     from bot.workflows.actions import BY_ROLE, perform
     from bot.workflows.lookup import find_student, reference
+    from bot.workflows.outputs import Outputs
     from bot.workflows.terminal import at_terminal
 
+    outputs = Outputs([(save, ".csv" if name == "report" else ".png")], reads=[course])
     with at_terminal(runtime(), course) as asker:
         if student is not None:
             argument = f"{reference(find_student(asker, student)[0].id)} {argument}"
@@ -40,7 +42,7 @@ def act(
     for letter in letters:
         print(printable(letter.text))
         if save and letter.make_attachment:
-            save.write_bytes(letter.make_attachment().content)
+            outputs.write({save: letter.make_attachment().content})
             remark(f"Saved {save}.")
 
 

@@ -18,6 +18,7 @@ from bot.store.people import CourseRun
 from bot.store.snapshot import copy_rows, one_moment, snapshot_file
 from bot.store.work import Runtime
 from bot.workflows.archive import DATABASE, FILES, MANIFEST, VERSION, Manifest, is_backup
+from bot.workflows.outputs import Outputs
 from engine.course.settings import SETTINGS_FILE
 from engine.errors import InputError
 
@@ -45,36 +46,35 @@ def back_up(runtime: Runtime, out: Path) -> BackedUp:
         raise InputError(f"{out} is already there. Name a new file, or a folder to put one in.")
     if not out.parent.is_dir():
         raise InputError(f"There is no folder {out.parent}. Make it, or name another place for the backup.")
+    outputs = Outputs([(out, ".zip")])
     live = sqlite_file(runtime.config.database_url.get_secret_value())
     if live and not live.exists():
         raise InputError(f"There is no database at {live}. Set HEADWAY_DATABASE_URL as it is for `serve`.")
     with tempfile.TemporaryDirectory(prefix=".headway-", dir=out.parent) as scratch:
-        snapshot, unfinished = Path(scratch, DATABASE).absolute(), Path(scratch, "backup.zip")
+        snapshot = Path(scratch, DATABASE).absolute()
         made_at = runtime.clock()  # Before the snapshot: a restore doubts whatever fell due after this.
         courses = _take_snapshot(runtime, snapshot)
         found = _Holdings(live)
         folders = {course.code: found.add_course(course) for course in courses}
-        unfinished.touch(mode=0o600)
-        with unfinished.open("wb") as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-                archive.write(snapshot, DATABASE, compresslevel=1)
-                for path, rewritten in found.files.items():
-                    if rewritten is None:
-                        archive.write(path, FILES + found.name(path))
-                    else:
-                        archive.writestr(FILES + found.name(path), rewritten)
-                manifest = Manifest(
-                    kind="headway-backup",
-                    version=VERSION,
-                    made_at=made_at,
-                    courses={code: found.name(folder) for code, folder in folders.items() if folder},
-                    folders=sorted(map(found.name, found.folders)),
-                    files=list(map(found.name, found.files)),
-                )
-                archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.replace(out)
+        with (
+            outputs.open(out) as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
+        ):
+            archive.write(snapshot, DATABASE, compresslevel=1)
+            for path, rewritten in found.files.items():
+                if rewritten is None:
+                    archive.write(path, FILES + found.name(path))
+                else:
+                    archive.writestr(FILES + found.name(path), rewritten)
+            manifest = Manifest(
+                kind="headway-backup",
+                version=VERSION,
+                made_at=made_at,
+                courses={code: found.name(folder) for code, folder in folders.items() if folder},
+                folders=sorted(map(found.name, found.folders)),
+                files=list(map(found.name, found.files)),
+            )
+            archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
     return BackedUp(list(folders), len(found.files), found.remarks)
 
 

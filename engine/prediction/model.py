@@ -140,8 +140,12 @@ def shipped_model(recipe: Recipe = "default") -> Model:
     return load_model(SHIPPED / f"{recipe}.safetensors")
 
 
+def model_content(model: Model) -> bytes:
+    return model_bytes(KIND, FORMAT, model.weights, model.card.model_dump())
+
+
 def save_model(model: Model, path: Path) -> None:
-    path.write_bytes(model_bytes(KIND, FORMAT, model.weights, model.card.model_dump()))
+    path.write_bytes(model_content(model))
 
 
 def load_model(path: Path) -> Model:

@@ -51,10 +51,11 @@ def convert(source: Path, out: Path, days: int = 30, progress: Progress = silent
         }
         students = _students(own, days, int(length))
         weeks = _weeks(own, students, days, int(length))
-        (out / name).mkdir(parents=True)
-        (out / name / SETTINGS_FILE).write_text(f'name = "{name}"\nweeks = {int(length)}\n', encoding="utf-8")
+        (out / name).mkdir(mode=0o700, parents=True)
         students.to_csv(out / name / "students.csv")
         weeks.to_csv(out / name / "weeks.csv", float_format="%g")
+        # Last, so that a folder that was cut short is not a course.
+        (out / name / SETTINGS_FILE).write_text(f'name = "{name}"\nweeks = {int(length)}\n', encoding="utf-8")
         progress("Writing", done, len(names))
     return [out / name for name in names]
 

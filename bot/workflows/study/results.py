@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from bot.store.work import Runtime
+from bot.workflows.outputs import Outputs
 from bot.workflows.study.gathering import gather
 from engine.course.folder import load_course
 from engine.course.settings import SETTINGS_FILE
@@ -38,13 +39,13 @@ def write_report(
         raise InputError(f"{out} is there already, and is not a page. Give --out a name that ends in .html.")
     if tables:
         _check_own(tables, "flow.tex")
-    results = results_of(gather(runtime, course_id).record)
-    _write(out.parent, {out.name: render_report(results, made_up=made_up)})
+    gathered = gather(runtime, course_id)
+    results = results_of(gathered.record)
+    files = {out: render_report(results, made_up=made_up)}
     if tables:
         forms = FORMS.items()
-        _write(
-            tables, {f"{table.name}.{end}": form(table) for table in results.tables for end, form in forms}
-        )
+        files |= {tables / f"{each.name}.{end}": form(each) for each in results.tables for end, form in forms}
+    _write(files, gathered.folder)
 
 
 def write_export(runtime: Runtime, course_id: int, out: Path) -> list[str]:
@@ -61,7 +62,7 @@ def write_export(runtime: Runtime, course_id: int, out: Path) -> list[str]:
         remarks.append(f"signals.csv is empty. {error}")
     signals["student_id"] = signals["student_id"].map(gathered.pseudonyms)
     files = export_files(gathered.record, signals.dropna(subset="student_id"))
-    _write(out, files)
+    _write({out / name: text for name, text in files.items()}, gathered.folder)
     return [*remarks, f"Wrote {len(files)} files on {len(gathered.pseudonyms)} participants to {out}."]
 
 
@@ -74,9 +75,5 @@ def _check_own(folder: Path, mark: str) -> None:
         )
 
 
-def _write(folder: Path, files: dict[str, str]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, text in files.items():
-        # Teaching staff may have accounts on the same machine.
-        (folder / name).touch(mode=0o600)
-        (folder / name).write_text(text, encoding="utf-8")
+def _write(files: dict[Path, str], course: Path) -> None:
+    Outputs([(path, path.suffix) for path in files], reads=[course], make_folders=True).write(files)
