@@ -23,7 +23,9 @@ class Draft(Row, table=True):
     drafted_revision: int = 0
     """The revision that the present data made. An approval of anything earlier is void."""
     announced_at: datetime | None = None
-    """When staff were sent the digest of the present data. The review time counts from then."""
+    """When the digest of the present data was first queued for staff."""
+    seen_at: datetime | None = None
+    """When it reached one of them, or one of them opened the draft. The review time counts from then."""
     held: bool = False
     """By staff. Doubts and questions hold it too."""
     approved_at: datetime | None = None

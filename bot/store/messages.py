@@ -119,6 +119,24 @@ class Contact(Row, table=True):
     text: str = ""
     open: bool = False
     """From the student, and not yet answered."""
+    seen_at: datetime | None = None
+    """When it reached a member of staff, or one of them looked at it. Until then it is sent to them again."""
+    delay_told_at: datetime | None = None
+    """When the student was told that staff may not have it."""
+
+
+class Receipt(Row, table=True):
+    """The page that a form led to. It is kept for a while, so that a reload or a second tap only shows it."""
+
+    code: str = Field(unique=True)
+    link_id: int | None = Field(None, foreign_key="link.id", ondelete="CASCADE", index=True)
+    """None after an erasure, and for a printed invitation. Those pages say nothing about a student."""
+    url_hash: str = Field(index=True)
+    """Of the secret in the address that the form was posted to."""
+    form_hash: str
+    at: datetime
+    page: str
+    """As JSON."""
 
 
 class Fact(Row, table=True):
