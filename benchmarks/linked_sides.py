@@ -56,7 +56,7 @@ class LinkedSide:
         for _ in range(min(len(self._to_press), PRESSES_A_TURN) if alive else 0):
             student, path = self._to_press[0]
             try:
-                self._browser.post(dice.choice(alive).url + path).raise_for_status()
+                self._browser.post(dice.choice(alive).url + path, follow_redirects=True).raise_for_status()
             except httpx.TransportError:
                 return
             self._pressed.add(student)

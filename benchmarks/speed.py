@@ -138,9 +138,10 @@ def chat(students: int, seed: int) -> Rows:
         with site.runtime.reading() as work:
             link = work.session.exec(select(Link).where(Link.enrolment_id == enrolled[1])).one()
             token = signer.token(Ticket(link, f"ack:{enrolled[1]}:1", "Got it", work.now + LIFE))
-        with httpx.Client(trust_env=False) as browser:
-            pages = [browser.post(f"{serve.url}/a/{token}").raise_for_status() for _ in range(5)]
-        yield "page: Got it", _in_floors(statistics.median(page.elapsed.total_seconds() for page in pages))
+        with httpx.Client(trust_env=False, follow_redirects=True) as browser:
+            pages = [browser.post(f"{serve.url}/a/{token}?form={n}").raise_for_status() for n in range(5)]
+        seconds = [sum(step.elapsed.total_seconds() for step in (*page.history, page)) for page in pages]
+        yield "page: Got it", _in_floors(statistics.median(seconds))
 
 
 def many(seed: int, courses: int = 100, students: int = 100) -> Rows:

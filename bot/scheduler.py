@@ -16,7 +16,7 @@ from bot.store.database import PASSING_TROUBLE
 from bot.store.locks import named_lock
 from bot.store.work import Runtime
 from bot.worker import PROCESSES, Worker
-from bot.workflows import cycle, erasure
+from bot.workflows import cycle, erasure, receipts
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +47,7 @@ class Scheduler:
             first = datetime.now(UTC) + timedelta(seconds=place / LOOKS_PER_SECOND)
             timer.add_job(self._start, "interval", [course_id], seconds=self._seconds, next_run_time=first)
         timer.add_job(erasure.sweep, "interval", [self._runtime], seconds=SWEEP_SECONDS)
+        timer.add_job(receipts.drop_old, "interval", [self._runtime], seconds=SWEEP_SECONDS)
         timer.start()
         try:
             await asyncio.Future()

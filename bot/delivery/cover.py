@@ -1,23 +1,28 @@
 """What goes around a letter where there are no buttons: a subject, and signed links."""
 
 import asyncio
+import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import NamedTuple
 
 from sqlalchemy.exc import SQLAlchemyError
-from sqlmodel import select
+from sqlmodel import col, select
 
 from bot.delivery.channel import NotSentError, RejectedError
 from bot.delivery.letter import Letter
 from bot.delivery.links import LIFE, UNSUBSCRIBE_LIFE, Signer, Ticket, leads_away
 from bot.delivery.phrases import say
 from bot.delivery.queue import enqueue
-from bot.store.messages import Message, Purpose
+from bot.store.messages import Message, Purpose, State
 from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link
 from bot.store.work import Runtime, Work
 
 OPTIONS, STOP, READ = "options", "stop", "read"
 """What every message to a student links to. READ only shows the whole of it."""
+REPLIES_AN_HOUR = 3
+"""Of one kind, to one address: whoever finds a link must not be able to flood a student's mailbox."""
 
 
 class Anchor(NamedTuple):
@@ -35,10 +40,28 @@ class Cover:
     read: Anchor | None = None
 
 
-def enqueue_reply(work: Work, link: Link, about: str, letter: Letter, language: str) -> None:
-    """Send what was asked for, at most once an hour. A reply has no enrolment, so its key names the link."""
-    key = f"link:{link.id}:{about}:{work.now:%Y%m%d%H}"
-    enqueue(work, key, Purpose.REPLY, letter, address_id=link.address_id, language=language)
+def enqueue_reply(work: Work, link: Link, about: str, letters: Sequence[Letter], language: str) -> str | None:
+    """Send what was asked for, and return its first message's key. None if it was asked for too often.
+
+    If the same is still waiting to go, that one serves. A reply has no enrolment, so its key names the link.
+    """
+    prefix = f"link:{link.id}:{about}:"
+    earlier = work.session.exec(
+        select(Message.key, Message.state).where(
+            Message.address_id == link.address_id,
+            Message.created_at > work.now - timedelta(hours=1),
+            col(Message.key).startswith(prefix, autoescape=True),
+            col(Message.key).endswith(":0"),
+        )
+    ).all()
+    if waiting := [key for key, state in earlier if state in (State.QUEUED, State.SENDING)]:
+        return waiting[0]
+    if len(earlier) >= REPLIES_AN_HOUR:
+        return None
+    key = prefix + secrets.token_hex(8)
+    for number, letter in enumerate(letters):
+        enqueue(work, f"{key}:{number}", Purpose.REPLY, letter, address_id=link.address_id, language=language)
+    return f"{key}:0"
 
 
 class Covers:

@@ -2,34 +2,34 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
-from sqlalchemy import text
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from bot.store.work import Runtime
+from bot.workflows.staff_reach import any_staff_out_of_reach
 
 
 @dataclass(frozen=True)
 class Health:
     role: Literal["sender", "standby"]
     failing: list[str]
-    """The channels that are not getting through."""
+    """The channels that are not getting through, and "staff" if those of some course can't be reached."""
 
 
 def health_route(runtime: Runtime, health: Callable[[], Health]) -> Route:
-    def ask_database() -> None:
+    def ask_database() -> list[str]:
         with runtime.reading() as work:
-            work.session.connection().execute(text("SELECT version_num FROM alembic_version"))
+            return ["staff"] if any_staff_out_of_reach(work) else []
 
     async def report(_: Request) -> JSONResponse:
         now = health()
         try:
-            await asyncio.to_thread(ask_database)
+            now = replace(now, failing=[*now.failing, *await asyncio.to_thread(ask_database)])
         except SQLAlchemyError:
             return JSONResponse({"status": "down", **asdict(now)}, 503)
         # Restarting this process would not bring a channel back, so that is no 503.

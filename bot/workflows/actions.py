@@ -20,7 +20,7 @@ from bot.workflows import (
     review,
     students,
 )
-from bot.workflows.asker import Action, Asker, asker_for, audited, whole_number
+from bot.workflows.asker import SURE, Action, Asker, asker_for, audited, whole_number
 from bot.workflows.study import hooks as study
 from engine.course.settings import LANGUAGES
 from engine.errors import InputError
@@ -143,4 +143,10 @@ def press(work: Work, address: Address, data: str) -> list[Letter]:
             and (action := action_for(asker, name))
         ):
             return attempt(asker, action, argument)
-    return [Letter(say(None, "account.dead_button", theirs[0].language if theirs else "en"), toast=True)]
+    # A second tap on "Yes, erase my data" must not read as if the first had failed.
+    erased = (name, argument) == ("forget", SURE) and not work.session.get(
+        Enrolment, whole_number(enrolment_id)
+    )
+    language = theirs[0].language if theirs else work.session.get_one(Person, address.person_id).language
+    phrase = "account.already_erased" if erased else "account.dead_button"
+    return [Letter(say(None, phrase, language or "en"), toast=True)]

@@ -1,18 +1,19 @@
 """Students writing to staff, and staff answering."""
 
 from datetime import timedelta
-from functools import partial
 
 from sqlmodel import col, func, select, update
 
+from bot.delivery.gate import BLOCKED, Refusal, may_receive
 from bot.delivery.letter import Letter
 from bot.delivery.queue import enqueue
 from bot.store.messages import Contact, Purpose
 from bot.store.people import Address, Enrolment, Link
 from bot.workflows.asker import Asker, asker_for
 from bot.workflows.lookup import find_student, reference
-from bot.workflows.notices import notify_staff, tell_colleagues
+from bot.workflows.notices import tell_colleagues
 from bot.workflows.paging import page_of
+from bot.workflows.passing_on import ask_staff, mark_requests_seen
 from bot.workflows.pending import UNCONFIRMED, expect, keep, take
 
 FROM_STUDENT = ("help", "wrong", "text")
@@ -36,33 +37,6 @@ def write_to_staff(asker: Asker, text: str) -> Letter:
     return Letter(asker.say("student.passed_on", heard=ask_staff(asker, "text", text=text.strip())))
 
 
-def ask_staff(asker: Asker, kind: str, week: int | None = None, text: str = "") -> bool:
-    """Store a student's request and pass it on. False if no member of staff has joined to hear it."""
-    student = asker.student
-    same = select(Contact).where(
-        Contact.enrolment_id == student.id, Contact.kind == kind, Contact.week == week
-    )
-    contact = None if text else asker.session.exec(same.where(col(Contact.open))).first()
-    if contact is None:
-        contact = Contact(
-            enrolment_id=student.id, at=asker.work.now, kind=kind, week=week, text=text, open=True
-        )
-        asker.session.add(contact)
-        asker.session.flush()
-    key = f"contact:{student.id}:{contact.id}"
-    return bool(
-        notify_staff(asker.work, asker.course, key, partial(_request, student=student, contact=contact))
-    )
-
-
-def _request(asker: Asker, student: Enrolment, contact: Contact) -> Letter:
-    buttons = [
-        asker.button(f"buttons.{action}", action, reference(student.id))
-        for action in ("reply", "student", "handled")
-    ]
-    return Letter(asker.say("staff.request", student=student, request=contact), [buttons])
-
-
 def requests(asker: Asker, argument: str) -> Letter:
     """Who is waiting for an answer, longest first."""
     waiting = (
@@ -83,6 +57,7 @@ def requests(asker: Asker, argument: str) -> Letter:
         for student, _ in shown
     ]
     listed = [(student.label, asker.local(contacts[0].at), contacts[-3:]) for student, contacts in shown]
+    mark_requests_seen(asker.work, (contact for _, _, contacts in listed for contact in contacts))
     text = asker.say("staff.requests", waiting=listed, page=page)
     return Letter(text, [*buttons, page.buttons(asker, "requests")], in_place=page.turned)
 
@@ -101,6 +76,8 @@ def reply(asker: Asker, argument: str) -> Letter:
     address = session.exec(select(Address).join(Link).where(Link.enrolment_id == student.id)).first()
     if address is None:
         raise asker.refusal("staff.not_linked", name=student.label)
+    if may_receive(asker.work, student, Purpose.ANSWER) == Refusal(BLOCKED):
+        raise asker.refusal("channels.student_blocked", name=student.label)
     if not text:
         expect(asker, "reply", reference(student.id))
         return Letter(asker.say("staff.type_the_reply", name=student.label))

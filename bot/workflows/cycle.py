@@ -20,9 +20,10 @@ from bot.workflows.digest import announce, digest, has_messages
 from bot.workflows.lookup import draft_of, drafts, last_released
 from bot.workflows.notices import notify_staff, tell_staff
 from bot.workflows.overview import rehearsal_sample
+from bot.workflows.passing_on import follow_up_requests, unseen_requests
 from bot.workflows.roster import roster_mark, sync_roster
 from bot.workflows.sending import release, remind
-from bot.workflows.standing import standing
+from bot.workflows.standing import review_start, standing
 from bot.workflows.study import hooks as study
 from engine.course.fingerprint import fingerprint
 from engine.course.timetable import send_time, waking, week_due
@@ -38,7 +39,12 @@ ASK_FOR_FILES_AHEAD = timedelta(hours=24)
 def look(runtime: Runtime, course_id: int) -> Callable[[], None] | None:
     """Do what is due in a course. If the folder needs reading, return that job for the worker."""
     with runtime.reading() as work:
-        folder = Path(work.session.get_one(CourseRun, course_id).folder)
+        course = work.session.get_one(CourseRun, course_id)
+        folder, requests_wait = Path(course.folder), bool(unseen_requests(work, course))
+    # Before all else: neither a pause nor a broken folder may hold up a student's request.
+    if requests_wait:
+        with runtime.work() as work:
+            follow_up_requests(work, lock_course(work, course_id))
     seen = fingerprint(folder)
     with runtime.work() as work:
         course = lock_course(work, course_id)
@@ -127,10 +133,11 @@ def _move(work: Work, course: CourseRun, draft: Draft) -> None:
     where = standing(work, course, draft)
     if where.stage in ("released", "stale"):
         return
+    draft.seen_at = draft.seen_at or review_start(work, course, draft)
     if not has_messages(work, draft):
         if work.now >= send_time(course.settings, draft.week):
             release(work, course, draft)
-    elif not (draft.announced_at or draft.approved_at):
+    elif where.unseen or not (draft.announced_at or draft.approved_at):
         if _staff_awake(work, course):
             announce(work, course, draft)
     elif where.goes_at and where.goes_at <= work.now:
@@ -143,7 +150,9 @@ def _move(work: Work, course: CourseRun, draft: Draft) -> None:
 
 
 def _overdue(work: Work, course: CourseRun, draft: Draft) -> bool:
-    reviewed = (draft.announced_at or work.now) + timedelta(hours=max(1, course.settings.review_hours))
+    reviewed = (review_start(work, course, draft) or work.now) + timedelta(
+        hours=max(1, course.settings.review_hours)
+    )
     return work.now >= waking(course.settings, max(reviewed, send_time(course.settings, draft.week)))
 
 

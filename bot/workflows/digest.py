@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 from sqlalchemy import ColumnElement
 from sqlmodel import col, func, select
@@ -16,7 +16,7 @@ from bot.workflows.asker import Asker
 from bot.workflows.lookup import earlier_draft, is_current_student, present_draft, verdict_counts
 from bot.workflows.notices import notify_staff
 from bot.workflows.questions import next_question
-from bot.workflows.standing import coming_week, standing
+from bot.workflows.standing import coming_week, digest_key, mark_draft_seen, standing
 
 log = logging.getLogger(__name__)
 WORSE_BY = 0.1
@@ -46,16 +46,18 @@ def reachable(course: CourseRun) -> ColumnElement[bool]:
 
 
 def announce(work: Work, course: CourseRun, draft: Draft) -> None:
-    """Send staff the digest of a new draft, and its first open question."""
-    draft.announced_at = work.now
-    changes = changes_in(work, course, draft)
-    key = f"{draft.id}:{draft.drafted_revision}"
-    if not notify_staff(work, course, f"digest:{key}", lambda asker: digest(asker, draft, changes)):
-        log.warning(
-            "%s: week %d is drafted, but no staff have joined to get its digest.", course.code, draft.week
-        )
+    """Send staff a draft's digest and its first open question. Call it until one of them has the draft."""
+    first, draft.announced_at = draft.announced_at is None, draft.announced_at or work.now
+    changes = cache(partial(changes_in, work, course, draft))
+
+    def write(asker: Asker) -> Letter:
+        return digest(asker, draft, changes())
+
+    if not notify_staff(work, course, digest_key(draft), write, owed_since=draft.announced_at) and first:
+        log.warning("%s: week %d is drafted, and waits: no staff can be reached.", course.code, draft.week)
     if draft.questions:
-        notify_staff(work, course, f"question:{key}", partial(next_question, draft=draft))
+        key = f"question:{draft.id}:{draft.drafted_revision}"
+        notify_staff(work, course, key, partial(next_question, draft=draft))
 
 
 def has_messages(work: Work, draft: Draft) -> bool:
@@ -67,6 +69,7 @@ def has_messages(work: Work, draft: Draft) -> bool:
 def status(asker: Asker, _: str = "") -> Letter:
     draft = present_draft(asker.work, asker.course)
     if draft is not None and has_messages(asker.work, draft):
+        mark_draft_seen(asker.work, asker.course, draft)
         return digest(asker, draft)
     return Letter(
         asker.say("staff.status_without_draft", baseline=draft is not None, **_outlook(asker, draft))

@@ -127,15 +127,18 @@ def roster_handles(work: Work, course: CourseRun, student: Enrolment) -> dict[st
 
 def send_invitation(
     work: Work, student: Enrolment, channel: str, handle: str, language: str | None = None
-) -> None:
-    """At the student's own request. `language` is one that they chose on another channel."""
+) -> str | None:
+    """At the student's own request. `language` is one that they chose on another channel.
+
+    Returns the message's key, or None if they have asked too often.
+    """
     address = address_of(work, channel, handle)
     person = work.session.get_one(Person, address.person_id)
     person.language = person.language or language
     address.blocked_at = None
     made = link(work, student, address)
     asker = asker_for(work, address, student)
-    enqueue_reply(work, made, "invitation", _invitation(asker, []), asker.language)
+    return enqueue_reply(work, made, "invitation", [_invitation(asker, [])], asker.language)
 
 
 def channels(asker: Asker, _: str) -> Letter:
@@ -154,8 +157,9 @@ def reach(asker: Asker, channel: str) -> Letter:
     if handle is None:
         raise asker.refusal("channels.no_address")
     chosen = None if asker.language == asker.course.settings.language else asker.language
-    send_invitation(asker.work, asker.student, channel, handle, chosen)
-    return Letter(asker.say("channels.sent_there", channel=channel))
+    if send_invitation(asker.work, asker.student, channel, handle, chosen) is None:
+        raise asker.refusal("channels.asked_too_often", channel=channel)
+    return Letter(asker.say("channels.sending_there", channel=channel))
 
 
 ACTIONS = (

@@ -10,6 +10,7 @@ from bot.store.drafts import Draft
 from bot.store.people import CourseRun
 from bot.store.work import Work
 from bot.workflows.lookup import drafts
+from bot.workflows.notices import notice_progress
 from engine.course.calendar import Calendar
 from engine.course.settings import CourseSettings
 from engine.course.timetable import send_time, waking, week_due
@@ -24,6 +25,8 @@ class Standing:
     stage: Stage
     """"stale": the folder has changed since. "waiting": for a yes. "automatic": it goes unless held."""
     goes_at: datetime | None = None
+    unseen: bool = False
+    """No member of staff has had the draft, so it does not go. `goes_at` supposes that one gets it now."""
 
 
 def standing(work: Work, course: CourseRun, draft: Draft) -> Standing:
@@ -42,17 +45,35 @@ def standing(work: Work, course: CourseRun, draft: Draft) -> Standing:
     due = send_time(settings, draft.week)
     if draft.approved_at:
         return Standing("approved", waking(settings, max(due, work.now)))
+    reviewed_from = review_start(work, course, draft)
+    unseen = reviewed_from is None
     if draft.doubts or draft.questions:
-        return Standing("doubtful")
-    reviewed = (draft.announced_at or work.now) + timedelta(hours=settings.review_hours)
+        return Standing("doubtful", unseen=unseen)
+    reviewed = (reviewed_from or work.now) + timedelta(hours=settings.review_hours)
     goes_at = waking(settings, max(due, reviewed, work.now))
     if (
         settings.approval == "required"
         or not _trusted(work, draft)
         or week_due(settings, goes_at) != draft.week
     ):
-        return Standing("waiting")
-    return Standing("automatic", goes_at)
+        return Standing("waiting", unseen=unseen)
+    return Standing("automatic", goes_at, unseen)
+
+
+def digest_key(draft: Draft) -> str:
+    return f"digest:{draft.id}:{draft.drafted_revision}"
+
+
+def review_start(work: Work, course: CourseRun, draft: Draft) -> datetime | None:
+    """When staff first had the draft, but no earlier than its digest. None while none of them has."""
+    seen_at = draft.seen_at or notice_progress(work, course, digest_key(draft)).arrived_at
+    return max(seen_at, draft.announced_at) if seen_at and draft.announced_at else None
+
+
+def mark_draft_seen(work: Work, course: CourseRun, draft: Draft) -> None:
+    """For whatever shows staff a draft, other than by a notice. A look ahead of its week is no review."""
+    if draft.seen_at is None and week_due(course.settings, work.now) == draft.week:
+        draft.seen_at = review_start(work, course, draft) or work.now
 
 
 def coming_week(settings: CourseSettings, now: datetime, after: int = 0) -> tuple[int, datetime] | None:

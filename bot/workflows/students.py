@@ -13,10 +13,10 @@ from bot.store.messages import WEEKLY, Attempt, Contact, Message, Purpose, State
 from bot.store.people import FEEDBACK, Address, Link
 from bot.workflows import pictures
 from bot.workflows.asker import SURE, Asker, whole_number
-from bot.workflows.contacts import ask_staff
 from bot.workflows.courses import lock_course
 from bot.workflows.erasure import erase
 from bot.workflows.lost_weeks import add_stand_ins, ended_before_restore
+from bot.workflows.passing_on import ask_staff
 from bot.workflows.sending import catch_up
 from bot.workflows.study import hooks as study
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from sqlmodel import col, select
 
@@ -9,19 +10,28 @@ from bot.delivery.cover import OPTIONS, READ, STOP, enqueue_reply
 from bot.delivery.letter import Button, Letter, load_buttons
 from bot.delivery.links import Ticket
 from bot.delivery.phrases import say
-from bot.store.messages import Contact, Message, Purpose
+from bot.store.messages import Contact, Message, Purpose, State
 from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Invitation, Link
 from bot.store.work import Work
 from bot.workflows import outreach
 from bot.workflows.actions import action_for, attempt, press
 from bot.workflows.asker import Action, Asker, action_data, asker_for
 from bot.workflows.contacts import write_to_staff
+from bot.workflows.passing_on import pass_on
 from bot.workflows.students import consent_question
 
 TEXT, RENEW = "text", "renew"
 PRIVATE = ("channels", "research", "mydata", "forget")
 """A mail may be forwarded, or quoted in a reply. So these go on in a new mail, to the student alone."""
 LONGEST_TEXT = 2000
+
+
+class Sending(NamedTuple):
+    """A message that a student has asked for."""
+
+    channel: str
+    key: str | None
+    """None if it was not queued, as they have asked too often."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,10 @@ class Page:
     letters: Sequence[Letter]
     text_box: bool = False
     menu: Sequence[Button] = ()
+    sending: Sending | None = None
+    """The page is about this message, and `with_outcome` words it each time that it is shown."""
+    unfinished: bool = False
+    """That message has yet to leave."""
 
 
 def show(work: Work, ticket: Ticket) -> Page:
@@ -62,17 +76,34 @@ def act(work: Work, ticket: Ticket, typed: str) -> Page:
     if name == TEXT:
         letters = attempt(asker, Action(TEXT, STUDENT, _write), typed)
     elif name == RENEW:
-        letters = _send_back(asker, ticket, [Letter(asker.say("channels.renewed"))])
+        return _send_back(asker, ticket.link, name, [Letter(asker.say("channels.renewed"))])
     else:
         letters = press(work, asker.address, ticket.action if rest else action_data(name, asker.student.id))
     if name == "forget" and rest:
         return _page(asker, letters)
     if name in PRIVATE and not rest and asker.address.channel == "email":
-        letters = _send_back(asker, ticket, letters)
+        return _send_back(asker, ticket.link, name, letters)
     page = _page(asker_for(work, asker.address, asker.student), letters)
     if name == "agree" and len(asker.course.settings.channels) > 1:
         return replace(page, menu=[Button(asker.say("channels.option_channels"), "channels")])
     return replace(page, text_box=name in ("help", "wrong", TEXT))
+
+
+def with_outcome(work: Work, page: Page) -> Page:
+    """A page says that a message was sent only once it has been."""
+    if page.sending is None:
+        return page
+    channel, key = page.sending
+    state = work.session.exec(select(Message.state).where(Message.key == key)).first()
+    unfinished = state in (State.QUEUED, State.SENDING)
+    if key is None:
+        phrase = "asked_too_often"
+    elif state == State.SENT:
+        phrase = "sent_there"
+    else:
+        phrase = "sending_there" if unfinished or state == State.UNKNOWN else "not_sent_there"
+    text = say(page.course, f"channels.{phrase}", page.language, channel=channel)
+    return replace(page, letters=[Letter(text)], unfinished=unfinished)
 
 
 def expired(work: Work, ticket: Ticket) -> Page:
@@ -99,8 +130,8 @@ def join(work: Work, code: str, channel: str | None = None) -> Page | None:
         return say(course, f"channels.{block}", language, **values)
 
     if channel in handles:
-        outreach.send_invitation(work, student, channel, handles[channel])
-        return Page(course, language, [Letter(words("sent_there", channel=channel))])
+        key = outreach.send_invitation(work, student, channel, handles[channel])
+        return Page(course, language, [], sending=Sending(channel, key))
     buttons = [[Button(words("use", channel=name), name)] for name in handles]
     return Page(course, language, [Letter(words("join" if handles else "no_address"), buttons)])
 
@@ -109,17 +140,17 @@ def _write(asker: Asker, typed: str) -> Letter:
     text = typed.replace("\r\n", "\n").replace("\0", "").strip()
     if not text or len(text) > LONGEST_TEXT:
         raise asker.refusal("channels.text_length", most=LONGEST_TEXT)
-    # Reloading the page posts the form again.
-    same = select(Contact.id).where(Contact.enrolment_id == asker.student.id, Contact.text == text)
-    if asker.session.exec(same.where(col(Contact.open))).first():
-        return Letter(asker.say("channels.already_written"))
+    # Someone who is unsure whether it went may go back and send the same words again.
+    same = select(Contact).where(Contact.enrolment_id == asker.student.id, Contact.text == text)
+    if earlier := asker.session.exec(same.where(col(Contact.open))).first():
+        heard = pass_on(asker, earlier)
+        return Letter(asker.say("channels.already_written" if heard else "student.passed_on", heard=heard))
     return write_to_staff(asker, text)
 
 
-def _send_back(asker: Asker, ticket: Ticket, letters: list[Letter]) -> list[Letter]:
-    for number, letter in enumerate(letters):
-        enqueue_reply(asker.work, ticket.link, f"{ticket.action}:{number}", letter, asker.language)
-    return [Letter(asker.say("channels.sent_there", channel=ticket.link.channel))]
+def _send_back(asker: Asker, link: Link, about: str, letters: list[Letter]) -> Page:
+    key = enqueue_reply(asker.work, link, about, letters, asker.language)
+    return Page(asker.course, asker.language, [], sending=Sending(link.channel, key))
 
 
 def _options(asker: Asker, link: Link) -> Page:

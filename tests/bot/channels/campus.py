@@ -41,6 +41,7 @@ class Student:
 class Page:
     def __init__(self, response):
         self.status, self.html, self.headers = response.status_code, response.text, response.headers
+        self.url = str(response.url)
         self.text = html.unescape(re.sub(r"<style>.*?</style>|<[^>]+>", " ", self.html, flags=re.DOTALL))
         forms = re.findall(r'<form[^>]* action="([^"]+)".*?<button[^>]*>(.*?)</button>', self.html, re.DOTALL)
         self.forms = {html.unescape(label): urljoin(str(response.url), url) for url, label in forms}
@@ -132,9 +133,10 @@ class Campus:
         return Page(await self.browser.get(url))
 
     async def post(self, url, **fields):
-        page = Page(await self.browser.post(url, data=fields))
+        """Gives the page that it leads to, as that is once all that was queued has gone."""
+        response = await self.browser.post(url, data=fields)
         await self.term.exchange()
-        return page
+        return await self.open(response.next_request.url) if response.is_redirect else Page(response)
 
     def queue(self, student, words="Made-up feedback", week=1):
         labels = {"ack": "Got it", "help": "I need help", "wrong": "This looks wrong"}
