@@ -42,11 +42,11 @@ def respond(work: Work, update: Update, speaker: Speaker) -> list[Letter] | Aske
     conversation.set_blocked(
         work, address, bool(member and member.new_chat_member.status == ChatMember.BANNED)
     )
+    language = work.session.get_one(Person, address.person_id).language or speaker.language
     if update.callback_query:
-        return press(work, address, update.callback_query.data or "")
+        return press(work, address, update.callback_query.data or "", language)
     if (message := update.message) is None:
         return []
-    language = work.session.get_one(Person, address.person_id).language or speaker.language
     if message.document and (asker := conversation.uploader(work, address)):
         return audited(asker, "upload") if isinstance(asker, Asker) else [asker]
     text = (message.text or message.caption or "").replace("\0", "").strip()

@@ -1,8 +1,11 @@
 """Commands for whoever runs the service."""
 
+import shlex
 import signal
 import sys
 from collections.abc import Awaitable, Callable
+from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -64,32 +67,57 @@ def send(
     course: CourseArgument,
     week: WeekOption = None,
     force: Annotated[bool, typer.Option("--force", help="Send a draft that is held.")] = False,
+    any_hour: Annotated[
+        bool, typer.Option("--any-hour", help="Send in the quiet hours too, which may wake students.")
+    ] = False,
 ) -> None:
-    """Draft, approve and deliver one week now, then exit."""
+    """Draft, approve and deliver one week, then exit. In quiet hours it is queued for the morning."""
     import asyncio
 
     from bot import service
     from bot.config import read_config
     from bot.store.people import CourseRun
     from bot.store.work import Runtime
+    from bot.workflows.passing_on import follow_up_requests
     from bot.workflows.record import tallies
-    from bot.workflows.sending import release_now
+    from bot.workflows.sending import release_now, waiting_for_morning
 
     runtime = Runtime(read_config())
     asyncio.run(service.check_sending(runtime, course))
-    released = release_now(runtime, course, week, force)
+    released = release_now(runtime, course, week, force, any_hour=any_hour)
     for text in released.remarks:
         remark(text)
     try:
         deliver(runtime, released.course_id)
+        if follow_up_requests(runtime, released.course_id):
+            deliver(runtime, released.course_id)
     finally:
         with runtime.reading() as work:
             run = work.session.get_one(CourseRun, released.course_id)
             counted = tallies(work.session, run, released.week)
+            morning = waiting_for_morning(work, run, released.week)
         counts = {"sent": 0} | {tally.state.replace("_", " "): tally.students for tally in counted}
         remark(f"Week {released.week}: {', '.join(f'{count} {state}' for state, count in counts.items())}.")
+    if morning:
+        counts.pop("queued", None)
+        _explain_wait(runtime, course, released.week, morning)
     for state in (state for state in counts if state in EXPLAINED):
         remark(EXPLAINED[state])
+
+
+def _explain_wait(runtime: "Runtime", course: Path, week: int, morning: datetime) -> None:
+    from bot.store.locks import is_taken
+    from bot.store.presence import REAL
+
+    again = f"headway send {shlex.quote(str(course))} --week {week}"
+    remark(f"It is quiet hours, so those queued wait until {morning:%a %H:%M %Z}.")
+    if is_taken(runtime, REAL):
+        remark("The running `headway serve` sends them then.")
+    else:
+        remark(
+            f"No `headway serve` is running, so they will not go by themselves. After that time, run: {again}"
+        )
+    remark(f"To send them now, which may wake students: {again} --any-hour")
 
 
 def deliver(runtime: "Runtime", course_id: int) -> None:

@@ -132,8 +132,11 @@ def askers(work: Work, address: Address) -> list[Asker]:
     return [asker_for(work, address, enrolment) for enrolment in work.session.exec(held).all()]
 
 
-def press(work: Work, address: Address, data: str) -> list[Letter]:
-    """A button, on any channel. Its data may be forged, so it counts only for the presser's own enrolment."""
+def press(work: Work, address: Address, data: str, language: str = "en") -> list[Letter]:
+    """A button, on any channel. Its data may be forged, so it counts only for the presser's own enrolment.
+
+    `language` is for someone who is in no course.
+    """
     name, enrolment_id, argument = (*data.split(":", 2), "", "")[:3]
     theirs = askers(work, address)
     for asker in theirs:
@@ -147,6 +150,5 @@ def press(work: Work, address: Address, data: str) -> list[Letter]:
     erased = (name, argument) == ("forget", SURE) and not work.session.get(
         Enrolment, whole_number(enrolment_id)
     )
-    language = theirs[0].language if theirs else work.session.get_one(Person, address.person_id).language
     phrase = "account.already_erased" if erased else "account.dead_button"
-    return [Letter(say(None, phrase, language or "en"), toast=True)]
+    return [Letter(say(None, phrase, theirs[0].language if theirs else language), toast=True)]

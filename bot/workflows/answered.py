@@ -113,6 +113,8 @@ def resend(asker: Asker, argument: str) -> Letter:
         raise asker.refusal("staff.nothing_to_resend", name=student.label, outdated=message is not None)
     message.state, message.reason, message.reported = State.QUEUED, "", False
     message.not_before = asker.work.now
+    if message.purpose in WEEKLY:
+        message.any_hour = False
     if message.purpose != Purpose.INVITATION:
         message.address_id = None
     return Letter(asker.say("staff.resending", name=student.label))

@@ -20,7 +20,7 @@ from bot.workflows.digest import announce, digest, has_messages
 from bot.workflows.lookup import draft_of, drafts, last_released
 from bot.workflows.notices import notify_staff, tell_staff
 from bot.workflows.overview import rehearsal_sample
-from bot.workflows.passing_on import follow_up_requests, unseen_requests
+from bot.workflows.passing_on import follow_up_requests
 from bot.workflows.roster import roster_mark, sync_roster
 from bot.workflows.sending import release, remind
 from bot.workflows.standing import review_start, standing
@@ -38,13 +38,10 @@ ASK_FOR_FILES_AHEAD = timedelta(hours=24)
 
 def look(runtime: Runtime, course_id: int) -> Callable[[], None] | None:
     """Do what is due in a course. If the folder needs reading, return that job for the worker."""
-    with runtime.reading() as work:
-        course = work.session.get_one(CourseRun, course_id)
-        folder, requests_wait = Path(course.folder), bool(unseen_requests(work, course))
     # Before all else: neither a pause nor a broken folder may hold up a student's request.
-    if requests_wait:
-        with runtime.work() as work:
-            follow_up_requests(work, lock_course(work, course_id))
+    follow_up_requests(runtime, course_id)
+    with runtime.reading() as work:
+        folder = Path(work.session.get_one(CourseRun, course_id).folder)
     seen = fingerprint(folder)
     with runtime.work() as work:
         course = lock_course(work, course_id)

@@ -11,8 +11,9 @@ from bot.delivery.gate import Refusal, may_receive
 from bot.delivery.letter import Letter
 from bot.store.messages import Contact, Purpose
 from bot.store.people import CourseRun, Enrolment, Link
-from bot.store.work import Work
+from bot.store.work import Runtime, Work
 from bot.workflows.asker import Asker, asker_for
+from bot.workflows.courses import lock_course
 from bot.workflows.lookup import reference
 from bot.workflows.notices import PATIENCE, can_reach_staff, notice_progress, notify_staff
 from engine.course.timetable import waking
@@ -63,8 +64,20 @@ def mark_requests_seen(work: Work, contacts: Iterable[Contact]) -> None:
         contact.seen_at = contact.seen_at or work.now
 
 
-def follow_up_requests(work: Work, course: CourseRun) -> None:
-    """Record which requests have arrived, send the others again, and tell their writers of the delay."""
+def follow_up_requests(runtime: Runtime, course_id: int) -> bool:
+    """Record which requests have arrived, send the others again, and tell their writers of the delay.
+
+    False if there were none to follow up.
+    """
+    with runtime.reading() as work:
+        if not unseen_requests(work, work.session.get_one(CourseRun, course_id)):
+            return False
+    with runtime.work() as work:
+        _follow_up(work, lock_course(work, course_id))
+    return True
+
+
+def _follow_up(work: Work, course: CourseRun) -> None:
     delayed: dict[int, Enrolment] = {}
     for student, contact in unseen_requests(work, course):
         progress = notice_progress(work, course, _key(contact))

@@ -24,6 +24,7 @@ from bot.workflows.lost_weeks import RESTORED, is_stand_in
 from bot.workflows.notices import tell_colleagues
 from bot.workflows.roster import sync_roster
 from engine.course.settings import LANGUAGES
+from engine.course.timetable import waking
 from engine.errors import InputError
 
 SENT_BY_HAND_KEEPS = timedelta(days=1)
@@ -36,7 +37,9 @@ class Released:
     remarks: tuple[str, ...] = ()
 
 
-def release(work: Work, course: CourseRun, draft: Draft, *, by_hand: bool = False) -> None:
+def release(
+    work: Work, course: CourseRun, draft: Draft, *, by_hand: bool = False, any_hour: bool = False
+) -> None:
     """Queue the draft's messages, as they stand. The gate decides on each when its turn comes."""
     draft.released_at = work.now
     if draft.rehearsal:
@@ -45,6 +48,8 @@ def release(work: Work, course: CourseRun, draft: Draft, *, by_hand: bool = Fals
         col(Adjustment.draft_id) == draft.id, col(Adjustment.skipped)
     )
     ends = course.calendar.end(draft.week + 1)
+    if by_hand:
+        ends = max(ends, waking(course.settings, work.now) + SENT_BY_HAND_KEEPS)
     is_feedback = col(Entry.treatment) == FEEDBACK
     wanted = [
         col(Entry.draft_id) == draft.id,
@@ -68,8 +73,8 @@ def release(work: Work, course: CourseRun, draft: Draft, *, by_hand: bool = Fals
         verdict=case((is_feedback, col(Entry.verdict))),
         course_id=course.id,
         week=draft.week,
-        any_hour=by_hand,
-        expires_at=max(ends, work.now + SENT_BY_HAND_KEEPS) if by_hand else ends,
+        any_hour=any_hour,
+        expires_at=ends,
         **{name: getattr(Entry, name) for name in ("enrolment_id", "advice", "language", "buttons", "text")},
     )
 
@@ -118,8 +123,22 @@ def catch_up(work: Work, enrolment_id: int) -> None:
     )
 
 
-def release_now(runtime: Runtime, folder: Path, week: int | None, force: bool) -> Released:
-    """Draft, approve and queue one week, in this process. A week that was released before is left alone."""
+def waiting_for_morning(work: Work, course: CourseRun, week: int) -> datetime | None:
+    """The local time at which the quiet hours end, if they are holding back any of the week's messages."""
+    morning = waking(course.settings, work.now)
+    held_back = exists().where(_queued(course, week), ~col(Message.any_hour))
+    if morning > work.now and work.session.scalar(select(held_back)):
+        return morning.astimezone(course.calendar.zone)
+    return None
+
+
+def release_now(
+    runtime: Runtime, folder: Path, week: int | None, force: bool, *, any_hour: bool = False
+) -> Released:
+    """Draft, approve and queue one week, in this process. A week is never queued twice.
+
+    `any_hour` lets its messages go in the quiet hours, even those that already wait for the morning.
+    """
     course_id = open_course(runtime, folder)
     sync_roster(runtime, course_id)
     named = week is not None
@@ -140,6 +159,10 @@ def release_now(runtime: Runtime, folder: Path, week: int | None, force: bool) -
         if week in course.lost_weeks:
             return Released(course_id, week, (f"Week {week} may have gone out before the restore.",))
         if draft.released_at:
+            if any_hour:
+                work.session.exec(
+                    update(Message).where(_queued(course, week)).values(any_hour=True, not_before=work.now)
+                )
             return Released(course_id, week, (f"Week {week} was released before. Nobody gets it twice.",))
         if (objections := _objections(work, course, draft, named)) and not force:
             reasons = "".join(f"\n- {objection}" for objection in objections)
@@ -150,9 +173,14 @@ def release_now(runtime: Runtime, folder: Path, week: int | None, force: bool) -
         if draft.held:
             tell_colleagues(asker, "approve", week=week)
         draft.approved_at, draft.held = work.now, False
-        release(work, course, draft, by_hand=True)
+        release(work, course, draft, by_hand=True, any_hour=any_hour)
         quiet = () if has_messages(work, draft) else ("The study gives nobody a message about this week.",)
         return Released(course_id, week, quiet)
+
+
+def _queued(course: CourseRun, week: int) -> ColumnElement[bool]:
+    weekly = col(Message.purpose).in_(WEEKLY) & (col(Message.week) == week)
+    return weekly & (col(Message.course_id) == course.id) & (col(Message.state) == State.QUEUED)
 
 
 def _objections(work: Work, course: CourseRun, draft: Draft, named: bool) -> list[str]:

@@ -10,6 +10,7 @@ import pytest
 
 from engine.course.made_up import made_up_class, write_table
 from engine.course.settings import read_settings
+from tests.support.cohort import NO_QUIET_HOURS
 from tests.support.term import weekly
 
 
@@ -21,7 +22,7 @@ def course(tmp_path):
     start = date.today() - timedelta(days=31)
     (folder / "course.toml").write_text(
         f'# Kept\nname = "Made-up bio"\nid = "bio"\nweeks = 10\nstart = {start}\n'
-        'timezone = "UTC"\nbreaks = [7]\n'
+        f'timezone = "UTC"\nbreaks = [7]\n{NO_QUIET_HOURS}\n'
     )
     return folder
 
