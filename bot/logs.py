@@ -39,8 +39,11 @@ class Discreet(logging.Formatter):
     def formatException(self, ei: Any) -> str:
         """Where it happened and its kind. An exception's own words may quote a student's name or message."""
         from bot.store.database import PASSING_TROUBLE
+        from bot.store.disk import lacks_room
 
         error = ei[1]
+        if lacks_room(error):
+            return "The disk is full. Free some space: the work is then done, with no restart."
         kinds = [type(each).__name__ for each in (error, getattr(error, "__cause__", None)) if each]
         # While the database is away, every part says so every few seconds. Tracebacks would bury the log.
         frames = [] if isinstance(error, PASSING_TROUBLE) else traceback.format_tb(ei[2])

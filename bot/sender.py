@@ -61,7 +61,7 @@ class Sender:
     def health(self) -> Health:
         if self._outbox is None:
             return Health("standby", [])
-        deaf = {"telegram"} if self._receiver and self._receiver.failing else set()
+        deaf = {self._receiver.failing} if self._receiver and self._receiver.failing else set()
         return Health("sender", sorted({*self._outbox.troubles, *deaf}))
 
     async def introduce(self) -> None:

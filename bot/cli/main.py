@@ -58,12 +58,34 @@ def _before(context: typer.Context) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     try:
-        app(arguments, prog_name="headway")
+        try:
+            app(arguments, prog_name="headway")
+        finally:
+            sys.stdout.flush()  # Here, where a full disk can still be reported.
     except InputError as error:
         remark(f"Error: {error}")
         sys.exit(2)
-    except OSError as error:
-        if error.filename is None:
-            raise
-        remark(f"Error: {error.filename}: {error.strerror}.")
-        sys.exit(2)
+    except BrokenPipeError:  # As in: headway table COURSE | head
+        sys.stdout = sys.stderr  # Or Python would try to flush it again as it exits.
+        sys.exit(1)
+    except Exception as error:
+        text, code = _explained(error)
+        remark(f"Error: {text}")
+        sys.exit(code)
+
+
+def _explained(error: Exception) -> tuple[str, int]:
+    """The words and exit code for a trouble of the machine. A fault of Headway's own is raised again."""
+    from bot.store.database import PASSING_TROUBLE
+    from bot.store.disk import DiskFullError, lacks_room
+
+    if lacks_room(error):
+        what = "the database" if isinstance(error, DiskFullError) else getattr(error, "filename", None)
+        disk = f"The disk that holds {what}" if what else "The disk"
+        return f"{disk} is full. Free some space, and run this again.", 1
+    if isinstance(error, PASSING_TROUBLE):
+        reason = str(getattr(error, "orig", error)).partition("\n")[0]
+        return f"The database can't be used just now: {reason}. Run this again.", 1
+    if isinstance(error, OSError):
+        return f"{f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.", 2
+    raise error

@@ -29,7 +29,8 @@ def doctor(
     form: FormatOption = Format.table,
 ) -> None:
     """Check the token, database, courses and schedule. Exits 1 on a fault, and writes to nobody."""
-    from bot.workflows.doctor import Check, Result, examine
+    from bot.workflows.doctor import examine
+    from bot.workflows.doctor.check import Check, Result
 
     checks = examine(runtime(), courses or [])
     print_table(Check._fields, checks, form)

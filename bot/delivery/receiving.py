@@ -6,7 +6,9 @@ import hmac
 import logging
 from collections.abc import Awaitable, Callable
 from time import monotonic
+from typing import Literal
 
+from sqlalchemy.exc import SQLAlchemyError
 from telegram import Bot
 
 from bot.delivery.channel import SendError, WaitError
@@ -31,7 +33,8 @@ def webhook_secret(runtime: Runtime) -> str:
 
 class Receiver:
     def __init__(self, runtime: Runtime, bot: Bot, on_stored: Callable[[], None]) -> None:
-        self.failing = False
+        self.failing: Literal["telegram", "database"] | None = None
+        """What is at fault while updates are not being taken in."""
         self._runtime = runtime
         self._bot = bot
         self._on_stored = on_stored
@@ -77,15 +80,16 @@ class Receiver:
             except SendError as error:
                 if str(error) != said:
                     log.warning("Updates are not arriving: %s", error)
-                said = str(error)
+                self.failing, said = "telegram", str(error)
                 wait = error.retry_after if isinstance(error, WaitError) else rest
-            except Exception:
+            except Exception as error:
                 log.exception("Updates could not be read or stored. Telegram keeps them meanwhile.")
+                self.failing = "database" if isinstance(error, SQLAlchemyError) else "telegram"
                 wait = rest
             else:
                 if self.failing:
-                    log.info("Telegram answers again.")
-                self.failing = False
+                    log.info("Updates are arriving again.")
+                self.failing = None
                 return
-            self.failing, rest = True, min(2 * rest, LONGEST_REST)
+            rest = min(2 * rest, LONGEST_REST)
             await asyncio.sleep(wait)

@@ -1,7 +1,10 @@
 """Opening the database, and bringing its schema up to date."""
 
+import atexit
 import secrets
+import sqlite3
 from collections.abc import Sequence
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +16,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlmodel import Session, SQLModel, select
 
 from bot.store import drafts, people, study  # noqa: F401  (every table must be known to the metadata)
+from bot.store.disk import DiskFullError, name_full_disk
 from bot.store.messages import Fact
 from engine.errors import InputError
 
@@ -59,6 +63,7 @@ def open_database(address: str) -> Engine:
     engine = create_engine(
         url, hide_parameters=True, pool_pre_ping=not file, connect_args={} if file else KEEPALIVES
     )
+    event.listen(engine, "handle_error", name_full_disk)
     if file:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Opening and closing an existing file would drop this process's SQLite locks on it.
@@ -66,13 +71,28 @@ def open_database(address: str) -> Engine:
             file.touch(mode=0o600)
         event.listen(engine, "connect", _set_up_sqlite)
         event.listen(engine, "begin", _begin_sqlite)
+        atexit.register(_close_sqlite, engine, file.absolute())
     try:
         _migrate(engine)
+    except DiskFullError:
+        raise
     except DBAPIError as error:
         where = url.render_as_string(hide_password=True).partition("?")[0]
         reason = str(error.orig).splitlines()[0]
         raise InputError(f"Can't open the database {where}: {reason}. Check HEADWAY_DATABASE_URL.") from None
     return engine
+
+
+def _close_sqlite(engine: Engine, file: Path) -> None:
+    """Move what is in the -wal file into the database, so that a copy of that one file is whole.
+
+    SQLite does so itself only for the last connection of all, and only if that is closed.
+    """
+    engine.dispose()
+    if Path(f"{file}-wal").exists() and file.exists():
+        # On a full disk, or behind a long reader, the -wal file stays and the next command takes it in.
+        with suppress(sqlite3.Error), closing(sqlite3.connect(file, timeout=2)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _set_up_sqlite(connection: Any, _: object) -> None:
