@@ -2,12 +2,15 @@
 
 import hashlib
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from jinja2 import (
+    BaseLoader,
+    Environment,
     FileSystemLoader,
     StrictUndefined,
     Template,
@@ -16,13 +19,61 @@ from jinja2 import (
     nodes,
     select_autoescape,
 )
+from jinja2.loaders import split_template_path
 from jinja2.sandbox import SandboxedEnvironment
 
 import templates
 from engine.errors import InputError
+from engine.rendering_limits import PAGE, PHRASE, BoundedEnvironment, Budget, RunawayError
+from engine.trial_rendering import try_out
 
 SHIPPED = Path(templates.__file__).parent
 SUFFIXES = {".txt", ".html", ".css", ".js", ".toml"}
+MOST_BYTES = 500_000
+"""In one file of a course's own."""
+OPTIONS: dict[str, Any] = {
+    "undefined": StrictUndefined,
+    "autoescape": select_autoescape(["html"]),
+    "trim_blocks": True,
+    "lstrip_blocks": True,
+    "auto_reload": False,
+}
+
+
+def _full_stop(text: str) -> str:
+    """Someone's words as a finished sentence."""
+    stop = "。" if any("\u4e00" <= letter <= "\u9fff" for letter in text) else "."
+    return text if not text or text.rstrip("\"”')）")[-1:] in ".!?…:。！？：" else text + stop
+
+
+FILTERS = {"full_stop": _full_stop}
+
+
+class _Loader(BaseLoader):
+    """Finds a course's own file before the shipped one, and compiles it so that it counts its steps."""
+
+    def __init__(self, overrides: Path | None) -> None:
+        self._overrides = overrides
+        self.shipped = FileSystemLoader(SHIPPED, encoding="utf-8-sig")
+
+    @cached_property
+    def bounded(self) -> BoundedEnvironment:
+        return BoundedEnvironment(FILTERS, loader=self, **OPTIONS)
+
+    def load(
+        self, environment: Environment, name: str, globals: MutableMapping[str, Any] | None = None
+    ) -> Template:
+        if not (self._overrides and (path := self._overrides.joinpath(*split_template_path(name))).is_file()):
+            return self.shipped.load(environment, name, globals)
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(
+                f"{path} is larger than {MOST_BYTES:,} bytes, which is the limit for a template."
+            )
+        try:
+            own = FileSystemLoader(self._overrides, encoding="utf-8-sig")
+            return own.load(self.bounded, name, self.bounded.globals)
+        except (RecursionError, SyntaxError):
+            raise InputError(f"{path} has too many things inside each other. Simplify it.") from None
 
 
 class Wording:
@@ -31,15 +82,11 @@ class Wording:
     def __init__(self, course_folder: Path | None = None) -> None:
         self.overrides = course_folder.resolve() / "templates" if course_folder else None
         self.roots = [root for root in (self.overrides, SHIPPED) if root]
-        self.environment = SandboxedEnvironment(
-            loader=FileSystemLoader(self.roots, encoding="utf-8-sig"),
-            undefined=StrictUndefined,
-            autoescape=select_autoescape(["html"]),
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-        )
-        self.environment.filters["full_stop"] = _full_stop
+        loader = _Loader(self.overrides)
+        self.environment = SandboxedEnvironment(loader=loader, **OPTIONS)
+        self.environment.filters |= FILTERS
+        self._loader = loader
+        self._runaways: dict[tuple[str, str], str] = {}
         self._files: dict[tuple[Path, str], Template] = {}
         self._holders: dict[tuple[str, str], Template] = {}
 
@@ -50,7 +97,7 @@ class Wording:
 
     def render(self, path: str, /, **values: object) -> str:
         """A whole file, such as "pages/preview.html"."""
-        with self.blaming_overrides():
+        with self._blaming_overrides(), Budget(PAGE):
             return self.environment.get_template(path).render(values)
 
     def say(self, phrase: str, language: str = "en", /, **values: object) -> str:
@@ -59,11 +106,22 @@ class Wording:
         An override may hold only the blocks that it changes. English stands in for a missing translation.
         """
         file, _, block = phrase.rpartition(".")
-        with self.blaming_overrides():
-            if (phrase, language) not in self._holders:
-                self._holders[phrase, language] = self._holder(file, block, language)
-            template = self._holders[phrase, language]
-            return "".join(template.blocks[block](template.new_context(values))).strip()
+        key = phrase, language
+        try:
+            if key not in self._holders:
+                if key in self._runaways:
+                    raise InputError(self._runaways[key])
+                self._holders[key] = self._holder(file, block, language)
+            template = self._holders[key]
+            with Budget(PHRASE):
+                return "".join(template.blocks[block](template.new_context(values))).strip()
+        except RunawayError as error:
+            # It is not run again: a class's replies would each wait for it.
+            self._holders.pop(key, None)
+            self._runaways[key] = str(self._blamed(error))
+            raise InputError(self._runaways[key]) from None
+        except Exception as error:
+            raise self._blamed(error) from None
 
     def check(self) -> None:
         """Refuse an override that does not parse, overrides nothing or uses a name that does not exist."""
@@ -77,10 +135,12 @@ class Wording:
                 raise InputError(
                     f"{self.overrides / name} overrides nothing. Give it the path of a file in {SHIPPED}."
                 )
-            with self.blaming_overrides():
+            with self._blaming_overrides():
                 self._load(self.overrides, name)
             for line, fault in self._faults(self.overrides / name, originals):
                 raise InputError(f"{self.overrides / name}, line {line}: {fault}")
+            with self._blaming_overrides():
+                try_out(self._loader.bounded, self.overrides / name)
 
     def digest(self) -> str:
         """Changes when any wording does."""
@@ -91,24 +151,28 @@ class Wording:
         return digest.hexdigest()
 
     @contextmanager
-    def blaming_overrides(self) -> Iterator[None]:
-        """Turn a failure inside a course's own template into an error with its file and line."""
+    def _blaming_overrides(self) -> Iterator[None]:
         try:
             yield
-        except TemplateSyntaxError as error:
-            raise InputError(f"{error.filename}, line {error.lineno}: {error.message}") from None
-        except UnicodeDecodeError:
-            raise InputError(f"A file in {self.overrides} is not UTF-8 text. Save it as UTF-8.") from None
-        except InputError:
-            raise
         except Exception as error:
-            for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-                file = Path(frame.f_code.co_filename)
-                if self.overrides and file.is_relative_to(self.overrides):
-                    if template := frame.f_globals.get("__jinja_template__"):
-                        line = template.get_corresponding_lineno(line)
-                    raise InputError(f"{file}, line {line}: {error}") from None
-            raise
+            raise self._blamed(error) from None
+
+    def _blamed(self, error: Exception) -> Exception:
+        """A failure inside a course's own template as an error with its file and line. Any other as it is."""
+        if isinstance(error, InputError):
+            return error
+        if isinstance(error, TemplateSyntaxError):
+            return InputError(f"{error.filename}, line {error.lineno}: {error.message}")
+        if isinstance(error, UnicodeDecodeError):
+            return InputError(f"A file in {self.overrides} is not UTF-8 text. Save it as UTF-8.")
+        problem = "this calls itself without end." if isinstance(error, RecursionError) else error
+        for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+            file = Path(frame.f_code.co_filename)
+            if self.overrides and file.is_relative_to(self.overrides):
+                if template := frame.f_globals.get("__jinja_template__"):
+                    line = template.get_corresponding_lineno(line)
+                return InputError(f"{file}, line {line}: {problem}")
+        return error
 
     def _holder(self, file: str, block: str, language: str) -> Template:
         for name in (f"{language}/{file}.txt", f"en/{file}.txt"):
@@ -119,14 +183,14 @@ class Wording:
 
     def _load(self, root: Path, name: str) -> Template:
         if (root, name) not in self._files:
-            loader = FileSystemLoader(root, encoding="utf-8-sig")
+            loader = self._loader.shipped if root == SHIPPED else self._loader
             self._files[root, name] = loader.load(self.environment, name, self.environment.globals)
         return self._files[root, name]
 
     def _faults(self, override: Path, originals: list[Path]) -> Iterator[tuple[int, str]]:
         """What Jinja would pass over in silence, or find only on the day that its branch is reached."""
         own, *shipped = (
-            self.environment.parse(path.read_text("utf-8-sig")) for path in (override, *originals)
+            self._loader.bounded.parse(path.read_text("utf-8-sig")) for path in (override, *originals)
         )
         for step in own.find_all(nodes.Filter):
             if step.name not in self.environment.filters:
@@ -161,12 +225,6 @@ def _first_content(node: nodes.Node) -> int | None:
         if part.data.strip():
             return part.lineno + part.data.removesuffix(part.data.lstrip()).count("\n")
     return None
-
-
-def _full_stop(text: str) -> str:
-    """Someone's words as a finished sentence."""
-    stop = "。" if any("\u4e00" <= letter <= "\u9fff" for letter in text) else "."
-    return text if not text or text.rstrip("\"”')）")[-1:] in ".!?…:。！？：" else text + stop
 
 
 def _files(root: Path) -> list[str]:

@@ -1,40 +1,18 @@
 """Finding what would keep the service from working. It registers no course and writes to nobody."""
 
 import asyncio
-import os
-import pkgutil
-import shlex
-import tempfile
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from datetime import datetime
-from enum import StrEnum
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from pydantic import SecretStr
-from sqlalchemy.exc import DBAPIError
-from sqlmodel import col, func, select, text
+from sqlmodel import col, select
 
-from bot.delivery.channel import Channel, SendError
-from bot.delivery.registry import CHANNELS, require_channels
-from bot.delivery.telegram import TelegramChannel, plain_errors
-from bot.store.database import parse_url, sqlite_file
-from bot.store.locks import SENDER, is_taken
-from bot.store.people import STAFF, CourseRun, Enrolment
-from bot.store.presence import REHEARSAL
-from bot.store.work import Runtime, Work
-from bot.workflows.courses import refuse_twin, sendable_settings, stored_course
-from bot.workflows.digest import reachable
+from bot.store.people import CourseRun
+from bot.store.work import Runtime
+from bot.workflows.courses import sendable_settings
 from bot.workflows.doctor.channels import check_channels
 from bot.workflows.doctor.check import Check, Result
 from bot.workflows.doctor.course import check_files, check_record, check_schedule, check_unregistered
 from bot.workflows.doctor.machine import check_database, check_secrets, check_service
-from bot.workflows.lookup import present_draft
-from bot.workflows.standing import coming_week, standing
-from engine.course.calendar import Calendar
-from engine.course.settings import CourseSettings
-from engine.course.timetable import send_time
 from engine.errors import InputError
 
 
