@@ -162,5 +162,22 @@ def browse(campus, ada, deliver):
         page.get_by_label("Anything you'd like to tell").fill("第三周 is hard")
         tap("button", "Send")
         assert "saved that" in page.inner_text("main")
+        methods = []
+        page.on("request", lambda request: methods.append(request.method))
+        page.reload()
+        assert "saved that" in page.inner_text("main")
+        page.go_back()
+        assert "Thank you for asking" in page.inner_text("main")
+        assert set(methods) == {"GET"}
         assert campus.stored(ada).acknowledged_at
         assert "第三周 is hard" in str(campus.everything_stored()["contact"])
+
+        page.goto(campus.link(ada, "email", "Write to the course team, or change settings"))
+        tap("button", "Erase my data")
+        assert "on its way" in page.inner_text("main")
+        deliver()
+        page.get_by_text("We've sent you an e-mail").wait_for()
+        follow("Yes, erase my data")
+        tap("button", "Yes, erase my data")
+        page.go_back()
+        assert "has been erased" in page.inner_text("main")
