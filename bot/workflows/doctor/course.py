@@ -9,12 +9,13 @@ from pathlib import Path
 from sqlmodel import col, func, select
 
 from bot.store.disk import is_full
-from bot.store.people import STAFF, CourseRun, Enrolment
+from bot.store.people import CourseRun, Enrolment
 from bot.store.work import Runtime, Work
 from bot.workflows.courses import refuse_twin, stored_course
 from bot.workflows.digest import reachable
 from bot.workflows.doctor.check import Check, Result
 from bot.workflows.lookup import present_draft
+from bot.workflows.staff_reach import StaffReach, staff_reach
 from bot.workflows.standing import coming_week, standing
 from engine.course.calendar import Calendar
 from engine.course.settings import CourseSettings
@@ -83,7 +84,8 @@ def check_record(runtime: Runtime, folder: Path, settings: CourseSettings) -> It
 
 def _people(work: Work, course: CourseRun, settings: CourseSettings) -> Check:
     members = select(func.count()).select_from(Enrolment).where(Enrolment.course_id == course.id)
-    staff = work.session.exec(members.where(Enrolment.role == STAFF)).one()
+    reach = staff_reach(work, course)
+    staff = reach.reachable
     students = work.session.exec(
         members.where(col(Enrolment.student_id).is_not(None), reachable(course))
     ).one()
@@ -91,9 +93,29 @@ def _people(work: Work, course: CourseRun, settings: CourseSettings) -> Check:
         f"{course.code} people",
         f"{staff} of the staff and {students} of the students can be reached.",
     )
+    if reach.is_fault or reach.blocked:
+        finding = " ".join([counts, *_out_of_reach(course.folder, settings, reach)])
+        return Check(Result.fault if reach.is_fault else Result.note, subject, finding)
     if staff and students:
         return Check(Result.ok, subject, counts)
     return Check(Result.note, subject, f"{counts} {_invite(course.folder, settings, staff=not staff)}")
+
+
+def _out_of_reach(folder: str, settings: CourseSettings, reach: StaffReach) -> Iterator[str]:
+    course = shlex.quote(folder)
+    for name, channel in reach.blocked:
+        if channel == "email":
+            again = f"headway invite {course} --staff-email {shlex.quote(name)}"
+            yield f"Mail to {name} bounced (once it works again: {again})."
+        else:
+            yield f"{name} has blocked the bot, and needs to unblock it."
+    if reach.unseen_requests:
+        requests = "1 request" if reach.unseen_requests == 1 else f"{reach.unseen_requests} requests"
+        yield f"Nobody has seen {requests} from students (to read: headway requests {course})."
+    if reach.unseen_week:
+        yield f"Nobody has seen the draft of week {reach.unseen_week} (to read: headway digest {course})."
+    if not (reach.reachable or reach.blocked):
+        yield _invite(folder, settings, staff=True)
 
 
 def _invite(folder: str, settings: CourseSettings, *, staff: bool) -> str:
@@ -128,9 +150,10 @@ def _next_send(work: Work, course: CourseRun, settings: CourseSettings) -> Check
     if draft is None or where is None or where.stage in ("released", "outdated"):
         after = max([draft.week if draft else 0, *course.lost_weeks])
         return _coming(settings, coming_week(settings, work.now, after), work.now)
-    if where.goes_at:
+    if where.goes_at and not where.unseen:
         return Check(Result.ok, subject, f"Week {draft.week} goes out {_local(settings, where.goes_at)}.")
-    wait = "a new draft, as the files changed" if where.stage == "stale" else "approval"
+    waits = {"stale": "a new draft, as the files changed", "automatic": "a member of staff to see it"}
+    wait = waits.get(where.stage, "approval")
     return Check(Result.note, subject, f"Week {draft.week} waits for {wait}. See: headway digest {folder}")
 
 

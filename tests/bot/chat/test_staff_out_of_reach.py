@@ -168,8 +168,7 @@ async def test_new_data_needs_a_digest_of_its_own(term, ada, tutor):
     await term.end_week(course, 4)
     await term.say(tutor, "/status")
     tutor.block()
-    course.table.students.loc["s001", "name"] = "Ada Respelt"
-    course.publish(4)
+    course.configure('language = "zh"')
     await term.settle()
     await term.go_to(course, 4, days=1, hour=11)
     assert len(weekly(ada)) == 1
