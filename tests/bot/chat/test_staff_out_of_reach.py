@@ -200,4 +200,5 @@ async def test_mail_that_bounced_once_is_tried_again(tmp_path, monkeypatch):
         campus.mail.blocked.clear()
         await campus.term.wait(hours=6)
         assert WORDS in campus.mail.received(TUTOR)[-1].text
+        await campus.term.tick()
         assert (await health(campus.term))["status"] == "ok"
