@@ -55,10 +55,29 @@ class Config(BaseSettings):
     public_url: str | None = Field(None, description="Where people's browsers reach this service.")
     smtp_url: SecretStr | None = Field(None, description="The mail server: smtp://USER:PASSWORD@HOST:PORT.")
     smtp_from: str | None = Field(None, description="The sender of every mail.")
+    smtp_per_minute: int | None = Field(
+        None, gt=0, description="The most mails in a minute. By default, what suits the provider."
+    )
+    smtp_oauth_client_id: str | None = Field(None, description="For a mail login by OAuth2: the client's id.")
+    smtp_oauth_client_secret: SecretStr | None = Field(None, description="That client's secret.")
+    smtp_oauth_tenant: str | None = Field(
+        None, description="For Microsoft 365: the directory's (tenant's) id."
+    )
+    smtp_oauth_refresh_token: SecretStr | None = Field(
+        None, description="For Gmail: from `headway mail-login`."
+    )
+    smtp_oauth_token_url: str | None = Field(
+        None, description="The token endpoint, if it is not Microsoft's or Google's usual one."
+    )
     wecom_corp_id: str | None = Field(None, description="The WeCom organisation's id.")
     wecom_agent_id: int | None = Field(None, description="The WeCom application's id.")
     wecom_secret: SecretStr | None = Field(None, description="The WeCom application's secret.")
     wecom_api_url: str = Field("https://qyapi.weixin.qq.com", description="The origin of WeCom's API.")
+    ssl_cert_file: Path | None = Field(
+        None,
+        validation_alias="SSL_CERT_FILE",
+        description="The certificate of an authority to trust beside the public ones, in PEM form.",
+    )
 
     @property
     def database_is_unmade(self) -> bool:
@@ -66,7 +85,7 @@ class Config(BaseSettings):
         scheme, _, file = self.database_url.get_secret_value().partition(":///")
         return scheme == "sqlite" and not Path(file).exists()
 
-    @field_validator("public_url", "wecom_api_url")
+    @field_validator("public_url", "wecom_api_url", "smtp_oauth_token_url")
     @classmethod
     def _private_on_the_way(cls, url: str | None) -> str | None:
         if url and not (

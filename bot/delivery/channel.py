@@ -20,24 +20,43 @@ class NotSentError(SendError):
     """It certainly did not leave. This message is tried again later, and the others go on."""
 
 
+class RefusedError(NotSentError):
+    """The service said no, and it is not known whether it means this message or every message.
+
+    The sends around it decide. If the channel works, a `final` refusal fails the message.
+    """
+
+    def __init__(self, cause: str, *, final: bool = True) -> None:
+        super().__init__(cause)
+        self.final = final
+
+
 class UnreachableError(SendError):
     """It certainly did not leave, and no other would. The channel rests until `check` passes."""
 
 
-class MisconfiguredError(UnreachableError):
+class ShutOutError(UnreachableError):
+    """The service, or something on the way to it, answers, and refuses us whoever the recipient is."""
+
+
+class MisconfiguredError(ShutOutError):
     """The service refuses our credentials. The text names the setting to put right."""
 
 
 class WaitError(SendError):
     """It did not leave, and the service wants no sends at all for `retry_after` seconds."""
 
-    def __init__(self, retry_after: float) -> None:
-        super().__init__(f"The service asks for a pause of {retry_after:.0f} s.")
+    def __init__(self, retry_after: float, cause: str = "") -> None:
+        super().__init__(cause or f"The service asks for a pause of {retry_after:.0f} s.")
         self.retry_after = retry_after
 
 
 class BlockedError(SendError):
     """This address takes nothing from us. The student's next address is tried."""
+
+
+class DoubtfulBlockError(BlockedError):
+    """A block, unless several recipients meet it in a row: then it is the channel that is cut off."""
 
 
 class RejectedError(SendError):
@@ -52,8 +71,8 @@ class UnknownOutcomeError(SendError):
 class Pace:
     """A service's limits."""
 
-    per_second: int
-    """The most sends that may arrive within any one second."""
+    per_second: float
+    """The most sends that may arrive within any one second. 0.5 is one in any two seconds."""
     address_gap: float = 0
     """Seconds between two messages to one address."""
     in_flight: int = 1
@@ -74,7 +93,7 @@ class Channel(ABC):
         return [letter]
 
     async def check(self) -> None:  # noqa: B027
-        """Raise UnreachableError if no send could work now. Asked before the first, and after trouble."""
+        """Raise UnreachableError if no send could work now. Asked at first, after trouble and when idle."""
 
     async def close(self) -> None:  # noqa: B027
         """Let go of any connections."""

@@ -1,6 +1,6 @@
 """The record of a send: claimed before it starts, settled when it ends, unknown if it never is."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -9,7 +9,9 @@ from sqlmodel import col, delete, func, select, update
 from bot.delivery.channel import (
     BlockedError,
     Channel,
+    DoubtfulBlockError,
     NotSentError,
+    RefusedError,
     RejectedError,
     SendError,
     UnknownOutcomeError,
@@ -17,7 +19,7 @@ from bot.delivery.channel import (
 from bot.delivery.gate import BLOCKED, Refusal
 from bot.delivery.letter import Attachment, Letter, load_buttons
 from bot.delivery.routing import RETRYING, WIPED, address_for, close
-from bot.store.messages import PASSING, Attempt, Message, Purpose, State
+from bot.store.messages import PASSING, WEEKLY, Attempt, Message, Purpose, State
 from bot.store.people import Address
 from bot.store.work import Work
 
@@ -42,6 +44,10 @@ class Outcome:
     claim: Claim
     remote_id: str | None = None
     error: SendError | None = None
+    at_fault: tuple["Outcome", ...] = ()
+    """Refusals that this outcome shows to have been about their own messages."""
+    pardoned: tuple["Outcome", ...] = ()
+    """Refusals that it shows to have been the channel's fault."""
 
 
 def claim(work: Work, message: Message, address: Address, channel: Channel) -> Claim:
@@ -63,6 +69,38 @@ def claim(work: Work, message: Message, address: Address, channel: Channel) -> C
 
 def settle(work: Work, outcome: Outcome, channels: Collection[str]) -> bool:
     """Record how a send ended, and say whether the message is due again at the same address."""
+    due_again = _record(work, outcome, channels)
+    fail_refused(work, outcome.at_fault)
+    for refusal in outcome.pardoned:
+        _pardon(work, refusal)
+    return due_again
+
+
+def fail_refused(work: Work, refusals: Iterable[Outcome]) -> None:
+    """The channel works, so these messages were refused on their own account."""
+    for refusal in refusals:
+        if isinstance(refusal.error, RefusedError) and refusal.error.final:
+            message = work.session.get(Message, refusal.claim.message.id, with_for_update=True)
+            if message and (message.state, message.reason) == (State.QUEUED, RETRYING):
+                close(message, State.FAILED, str(refusal.error))
+
+
+def _pardon(work: Work, refusal: Outcome) -> None:
+    """Undo what a refusal cost its recipient. Only a message that certainly never left is queued again."""
+    message = work.session.get(Message, refusal.claim.message.id, with_for_update=True)
+    if message is None:
+        return
+    if isinstance(refusal.error, DoubtfulBlockError):
+        if address := work.session.get(Address, refusal.claim.address.id):
+            address.blocked_at = None
+        # Another kind may have been wiped, or queued afresh under another key.
+        if message.purpose in WEEKLY and (message.state, message.reason) == (State.FAILED, BLOCKED):
+            message.state, message.reason, message.reported = State.QUEUED, "", False
+    elif (message.state, message.reason) == (State.QUEUED, RETRYING):
+        message.not_before, message.reason = work.now, ""
+
+
+def _record(work: Work, outcome: Outcome, channels: Collection[str]) -> bool:
     held, error = outcome.claim, outcome.error
     message = work.session.get(Message, held.message.id, with_for_update=True)
     attempt = work.session.get(Attempt, held.attempt_id)

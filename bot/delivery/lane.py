@@ -11,24 +11,14 @@ from time import monotonic
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from bot.delivery.channel import (
-    Channel,
-    MisconfiguredError,
-    SendError,
-    UnknownOutcomeError,
-    UnreachableError,
-    WaitError,
-)
+from bot.delivery.channel import Channel, SendError, UnknownOutcomeError, UnreachableError, WaitError
 from bot.delivery.claims import INTERRUPTED, LEASE, Claim, Outcome
+from bot.delivery.condition import Condition
 from bot.delivery.pacing import Flight, Pacer
 
 log = logging.getLogger(__name__)
 
 SEND_SECONDS = LEASE.total_seconds() * 0.75
-UNKNOWNS_IN_A_ROW = 3
-"""So many mean that the service is ill, and that going on would make the whole class unknown."""
-FIRST_REST, LONGEST_REST = 0.5, 30.0
-RESTS_BEFORE_GIVING_UP, LONGEST_WAIT = 5, 120.0
 
 
 @dataclass(frozen=True)
@@ -71,8 +61,7 @@ class Lane:
         patient: bool,
     ) -> None:
         self.name = name
-        self.trouble: SendError | None = None
-        """Why nothing is getting through."""
+        self.condition = Condition(name, paced=paced)
         self._channel = channel
         self._take_turn = take_turn
         self._on_empty = on_empty
@@ -86,9 +75,6 @@ class Lane:
         self._outcomes: list[Outcome] = []
         self._changed = asyncio.Event()
         self.closed = False
-        self._checked = False
-        self._resume_at = -math.inf
-        self._rests = self._unknowns = 0
 
     def __len__(self) -> int:
         return sum(map(len, self._waiting))
@@ -113,23 +99,32 @@ class Lane:
         while self._sending or not self.closed:
             self._changed.clear()
             tickets, look_again = self._pick(monotonic())
-            if tickets and not self._checked:
+            if (tickets and not self.condition.checked) or self._idle_check_at() <= monotonic():
                 await self._check()
                 tickets, look_again = [], -math.inf
             if tickets or self._outcomes:
                 await self._turn(tickets)
             else:
-                await nap(self._changed, look_again - monotonic())
+                await nap(self._changed, min(look_again, self._idle_check_at()) - monotonic())
+
+    def _idle_check_at(self) -> float:
+        """A fault should show before the day of sending, and its end should show with nothing to send."""
+        if self.closed or not self._patient or self._sending or len(self):
+            return math.inf
+        condition = self.condition
+        return max(condition.resume_at, condition.check_at if condition.checked else -math.inf)
 
     def _pick(self, now: float) -> tuple[list[Ticket], float]:
         """The tickets whose turn has come or, if there are none, when that may change by itself."""
-        room = (
-            (1 if self.trouble else self._channel.pace.in_flight) - len(self._sending) + len(self._outcomes)
-        )
+        condition = self.condition
+        at_once = 1 if condition.trouble else self._channel.pace.in_flight
+        room = at_once - len(self._sending) + len(self._outcomes)
         if self.closed or room <= 0 or not len(self):
             return [], math.inf
-        if now < self._resume_at:
-            return [], self._resume_at
+        if now < condition.resume_at:
+            return [], condition.resume_at
+        if all(each.address_id in condition.refused_at for queue in self._waiting for each in queue.values()):
+            condition.refused_at.clear()
         resting = self._pacer.resting(now) if self._paced else {}
         passed, moments = set(self._sending), list(resting.values())
         tickets: list[Ticket] = []
@@ -138,6 +133,8 @@ class Lane:
                 room = min(room, self._pacer.room(now, urgent=priority == 0))
                 if not room:
                     moments.append(self._pacer.opens_at(now, urgent=priority == 0))
+            if priority or condition.trouble:
+                passed |= condition.refused_at
             for ticket in waiting.values():
                 if len(tickets) >= room:
                     break
@@ -168,14 +165,15 @@ class Lane:
             self._on_empty()
 
     async def _send(self, claim: Claim, flight: Flight) -> None:
-        if (rest := self._resume_at - monotonic()) > 0:
+        if (rest := self.condition.resume_at - monotonic()) > 0:
             # The pause began while this was being claimed.
             outcome = Outcome(claim, error=WaitError(rest))
         else:
             outcome = await self._attempt(claim)
             if outcome.error:
                 log.warning("Message %d by %s: %s", claim.message.id, self.name, outcome.error)
-            self._learn(outcome.error)
+            outcome = self.condition.after_send(outcome, flight.started, monotonic())
+            self._close_if_hopeless()
         self._pacer.end(flight, monotonic(), accepted=outcome.error is None)
         self._outcomes.append(outcome)
         self._changed.set()
@@ -193,35 +191,17 @@ class Lane:
             return Outcome(claim, error=UnknownOutcomeError(type(error).__name__))
 
     async def _check(self) -> None:
+        found: SendError | None = None
         try:
             await self._channel.check()
         except (WaitError, UnreachableError) as error:
-            log.warning("Nothing can be sent by %s for now: %s", self.name, error)
-            self._learn(error)
+            found = error
         except Exception as error:
             log.exception("Checking %s failed in a way that was not foreseen.", self.name)
-            self._learn(UnreachableError(f"Can't use {self.name} ({type(error).__name__})."))
-        else:
-            self._checked = True
+            found = UnreachableError(f"Can't use {self.name} ({type(error).__name__}).")
+        self.condition.after_check(found, monotonic())
+        self._close_if_hopeless()
 
-    def _learn(self, error: SendError | None) -> None:
-        now = monotonic()
-        if isinstance(error, WaitError):
-            self._resume_at = max(self._resume_at, now + error.retry_after)
-            if error.retry_after > LONGEST_WAIT:
-                self.trouble = error
-        elif isinstance(error, UnreachableError | UnknownOutcomeError):
-            self._unknowns += isinstance(error, UnknownOutcomeError)
-            ill = isinstance(error, UnreachableError) or self._unknowns >= UNKNOWNS_IN_A_ROW
-            # Sends that were under way together fail together, and count as one.
-            if ill and now >= self._resume_at:
-                rest = min(FIRST_REST * 2 ** min(self._rests, 10), LONGEST_REST)
-                self._resume_at = now + (rest if self._paced else 0.01)
-                self.trouble, self._checked, self._rests = error, False, self._rests + 1
-        else:
-            self._rests = self._unknowns = 0
-            if not self.closed:
-                self.trouble = None
-        hopeless = isinstance(self.trouble, MisconfiguredError | WaitError)
-        if not self._patient and (hopeless or self._rests >= RESTS_BEFORE_GIVING_UP):
+    def _close_if_hopeless(self) -> None:
+        if not self._patient and self.condition.hopeless:
             self.close()

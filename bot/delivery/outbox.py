@@ -12,8 +12,10 @@ from typing import TypeVar
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from bot.delivery.channel import Channel, SendError, UnreachableError
-from bot.delivery.claims import Outcome, claim, settle, tidy
+from bot.delivery.channel import Channel, SendError, ShutOutError, UnreachableError, WaitError
+from bot.delivery.claims import Outcome, claim, fail_refused, settle, tidy
+from bot.delivery.condition import Finding
+from bot.delivery.faults import Fault, channel_faults, clear_fault, record_fault
 from bot.delivery.lane import Lane, Ticket, Turn, nap
 from bot.delivery.routing import due_ids, route, withhold_unjoined
 from bot.store.work import Runtime, Work
@@ -80,11 +82,13 @@ class Outbox:
         self._unscreened: deque[int] = deque()
         self._unrouted: deque[int] = deque()
         self._listed_at = self._tidied_at = -math.inf
+        self._recorded: dict[str, Finding] = {}
 
     @property
     def troubles(self) -> dict[str, SendError]:
         """The channels that have messages waiting and are not getting them through."""
-        return {name: lane.trouble for name, lane in self._lanes.items() if lane.trouble and len(lane)}
+        lanes = self._lanes.items()
+        return {name: trouble for name, lane in lanes if (trouble := lane.condition.trouble) and len(lane)}
 
     def wake(self) -> None:
         """Look for new replies now."""
@@ -101,6 +105,12 @@ class Outbox:
                         break
                 else:
                     await self._keep_filling()
+            if self._until_done:
+                await self._record_findings()
+                if refusals := [
+                    each for lane in self._lanes.values() for each in lane.condition.isolated_refusals()
+                ]:
+                    await self._write(fail_refused, refusals)
         finally:
             await self._close(lanes)
 
@@ -130,7 +140,8 @@ class Outbox:
         """Take one short step towards having everything due in a lane. False if there was none to take."""
         if monotonic() - self._tidied_at > TIDY_SECONDS:
             self._tidied_at = monotonic()
-            await self._write(tidy)
+            await self._write(self._tidy)
+        await self._record_findings()
         if urgent := await self._list(priority=0):
             await self._route(urgent[:GATE_BATCH])
             return True
@@ -147,6 +158,19 @@ class Outbox:
             await self._route(ids)
             return True
         return False
+
+    def _tidy(self, work: Work) -> None:
+        tidy(work)
+        if not self._until_done:
+            # The channel has been taken out of the settings, so nothing else would ever end its fault.
+            for name in channel_faults(work).keys() - self._lanes.keys():
+                clear_fault(work, name)
+
+    async def _record_findings(self) -> None:
+        for name, lane in self._lanes.items():
+            if (finding := lane.condition.finding) and finding is not self._recorded.get(name):
+                await self._write(_record_finding, name, finding)
+                self._recorded[name] = finding
 
     async def _list(self, priority: int) -> list[int]:
         def read() -> Sequence[int]:
@@ -197,6 +221,14 @@ class Outbox:
         for task in tasks:
             if not task.cancel():
                 task.result()
+
+
+def _record_finding(work: Work, channel: str, finding: Finding) -> None:
+    if finding.error:
+        refused = isinstance(finding.error, ShutOutError | WaitError)
+        record_fault(work, Fault(channel, str(finding.error), work.now, work.now, finding.by_send, refused))
+    elif (fault := channel_faults(work).get(channel)) and (finding.by_send or not fault.met_by_send):
+        clear_fault(work, channel)
 
 
 def _take(ids: deque[int], count: int) -> list[int]:

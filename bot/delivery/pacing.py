@@ -29,6 +29,9 @@ class Flight:
 class Pacer:
     def __init__(self, pace: Pace) -> None:
         self._pace = pace
+        self._sends = math.ceil(pace.per_second)
+        self._window = self._sends / pace.per_second
+        """The limit is `_sends` within so many seconds."""
         self._flights: list[Flight] = []
         self._round_trips: deque[float] = deque(maxlen=200)
         self._quickest = 0.0
@@ -38,7 +41,7 @@ class Pacer:
     def start(self, address_id: int, now: float, *, urgent: bool = False) -> Flight:
         if urgent:
             self._urgent_at = now
-        longest = max(1, self._pace.address_gap)
+        longest = max(self._window, self._pace.address_gap)
         self._flights = [flight for flight in self._flights if self._arrival(flight) + longest > now]
         self._flights.append(flight := Flight(address_id, now))
         self._next_turn = max(self._next_turn, now - CATCH_UP) + 1 / self._pace.per_second
@@ -52,14 +55,15 @@ class Pacer:
 
     def room(self, now: float, *, urgent: bool = False) -> int:
         """How many sends may start now."""
-        free = self._places(now, urgent) - sum(self._arrival(flight) + 1 > now for flight in self._flights)
+        recent = sum(self._arrival(flight) + self._window > now for flight in self._flights)
+        free = self._places(now, urgent) - recent
         turns = math.floor(min(now - self._next_turn, CATCH_UP) * self._pace.per_second) + 1
         return max(0, free if urgent else min(free, turns))
 
     def opens_at(self, now: float, *, urgent: bool = False) -> float:
         """When there will be room."""
         arrivals = sorted(map(self._arrival, self._flights), reverse=True)[self._places(now, urgent) - 1 :]
-        return max(arrivals[0] + 1 if arrivals else now, now if urgent else self._next_turn)
+        return max(arrivals[0] + self._window if arrivals else now, now if urgent else self._next_turn)
 
     def resting(self, now: float) -> dict[int, float]:
         """The addresses that may not have another message yet, and when each may."""
@@ -74,4 +78,4 @@ class Pacer:
     def _places(self, now: float, urgent: bool) -> int:
         """While people are being answered, the bulk leaves one place free for the next of them."""
         spare = not urgent and now - self._urgent_at < CONVERSATION
-        return max(1, self._pace.per_second - spare)
+        return max(1, self._sends - spare)

@@ -1,7 +1,6 @@
 """The e-mail channel, on aiosmtplib."""
 
 import contextlib
-import re
 import ssl
 from email.headerregistry import Address as Mailbox
 from email.utils import parseaddr
@@ -9,33 +8,40 @@ from urllib.parse import unquote, urlsplit
 
 from aiosmtplib import SMTP, SMTPAuthenticationError, SMTPException, SMTPResponseException
 
-from bot.config import on_loopback
+from bot.config import Config, on_loopback
 from bot.delivery.channel import (
     BlockedError,
     Channel,
     MisconfiguredError,
     NotSentError,
     Pace,
-    RejectedError,
     SendError,
     UnknownOutcomeError,
     UnreachableError,
-    WaitError,
 )
 from bot.delivery.cover import Covers
 from bot.delivery.handles import clean_handle
 from bot.delivery.letter import Letter
 from bot.delivery.mail import compose
+from bot.delivery.mail_oauth import AccessTokens, uses_oauth
+from bot.delivery.mail_replies import (
+    CHECK_SENDER,
+    account_fault,
+    body_refusal,
+    codes,
+    login_advice,
+    recipient_refusal,
+)
+from bot.delivery.trust import trusted_authorities
 from bot.store.messages import Message
 from bot.store.people import Address
 from bot.store.work import Runtime
 
 CONNECT_SECONDS, READ_SECONDS = 10.0, 45.0
-PROVIDER, OWN_RELAY = Pace(per_second=10, in_flight=3), Pace(per_second=200, in_flight=3)
-QUOTA_SECONDS = 3600
-STATUS = re.compile(r"[45]\.\d{1,3}\.\d{1,3}")
-NO_MAILBOX = re.compile(r"5\.1\.([0-36]|10)|5\.2\.1")
-"""The enhanced status codes that blame the recipient, and not us."""
+CONNECTIONS = 3
+"""The most that Microsoft 365 allows."""
+MICROSOFT_HOSTS = (".office365.com", ".office365.us", ".outlook.com", ".outlook.cn")
+GMAIL_HOSTS = ("smtp.gmail.com", "smtp.googlemail.com")
 
 
 class EmailChannel(Channel):
@@ -46,17 +52,29 @@ class EmailChannel(Channel):
         name, sender = parseaddr(config.smtp_from)
         self._server, self._local = urlsplit(url), on_loopback(url)
         self._sender = Mailbox(name, addr_spec=sender)
-        self._certificates = (
-            None if self._local and self._server.scheme == "smtp" else ssl.create_default_context()
-        )
+        self._certificates = None
+        if not (self._local and self._server.scheme == "smtp"):
+            self._certificates = trusted_authorities(config)
+            self._certificates.load_default_certs()
+        self._tokens = AccessTokens(config) if uses_oauth(config) else None
         self._covers = Covers(runtime)
         self._clock = runtime.clock
         self._idle: list[SMTP] = []
-        self.pace = OWN_RELAY if self._local else PROVIDER
+        self.pace = Pace(per_second=_mails_a_minute(config, url) / 60, in_flight=CONNECTIONS)
 
     async def check(self) -> None:
+        """Begins a mail to the sender's own address, and drops it: a sender may be refused no earlier."""
         await self.close()
-        self._idle.append(await self._connect())
+        with contextlib.closing(await self._begin()) as client:
+            try:
+                await client.rcpt(self._sender.addr_spec)
+            except SMTPResponseException as reply:
+                if fault := account_fault(reply):
+                    raise fault from None
+            except (SMTPException, OSError) as error:
+                raise _no_session(error, CHECK_SENDER) from None
+            with contextlib.suppress(SMTPException, OSError):
+                await client.quit(timeout=1)
 
     async def close(self) -> None:
         while self._idle:
@@ -87,7 +105,7 @@ class EmailChannel(Channel):
             except (SMTPException, OSError) as error:
                 client.close()
                 if not reused:
-                    raise _no_session(error, "HEADWAY_SMTP_FROM and the user in HEADWAY_SMTP_URL") from None
+                    raise _no_session(error, CHECK_SENDER) from None
             else:
                 return client
 
@@ -97,8 +115,6 @@ class EmailChannel(Channel):
         client = SMTP(
             hostname=server.hostname,
             port=server.port,
-            username=unquote(server.username) if server.username else None,
-            password=unquote(server.password or ""),
             local_hostname=self._sender.domain,
             use_tls=tls,
             # Demanded, not merely accepted: anyone on the way could strike out the server's offer.
@@ -108,53 +124,76 @@ class EmailChannel(Channel):
         )
         try:
             await client.connect()
-        except (SMTPException, OSError, ValueError) as error:
-            raise _no_session(error, "HEADWAY_SMTP_URL") from None
+            await self._log_in(client)
+        except BaseException as error:
+            client.close()
+            if isinstance(error, SMTPException | OSError | ValueError):
+                raise _no_session(error, "Check HEADWAY_SMTP_URL.") from None
+            raise
         return client
+
+    async def _log_in(self, client: SMTP) -> None:
+        user = unquote(self._server.username or "")
+        try:
+            if self._tokens:
+                await _log_in_by_token(client, user or self._sender.addr_spec, self._tokens)
+            elif user:
+                await client.login(user, unquote(self._server.password or ""))
+        except SMTPAuthenticationError as reply:
+            if reply.code < 500:
+                raise
+            advice = self._tokens.advice if self._tokens else login_advice(reply)
+            raise MisconfiguredError(
+                f"The mail server refuses the login ({codes(reply)}). {advice}"
+            ) from None
+
+
+def _mails_a_minute(config: Config, url: str) -> int:
+    host = urlsplit(url).hostname or ""
+    if config.smtp_per_minute:
+        return config.smtp_per_minute
+    if host.endswith(MICROSOFT_HOSTS) or config.smtp_oauth_tenant:
+        return 30
+    if host in GMAIL_HOSTS:
+        return 60
+    return 12_000 if on_loopback(url) else 600
+
+
+async def _log_in_by_token(client: SMTP, user: str, tokens: AccessTokens) -> None:
+    token = await tokens.get()
+    try:
+        await client.auth_xoauth2(user, token)
+    except SMTPAuthenticationError as refusal:
+        # A token may be withdrawn before its time. A server that hangs up has still given its answer.
+        fresh = await tokens.get(stale=token)
+        try:
+            await client.auth_xoauth2(user, fresh)
+        except OSError:
+            raise refusal from None
 
 
 async def _hand_over(client: SMTP, to: str, mail: bytes) -> None:
     try:
         await client.rcpt(to)
     except SMTPResponseException as reply:
-        raise (BlockedError("There is no such mailbox.") if _no_mailbox(reply) else _refusal(reply)) from None
+        raise recipient_refusal(reply) from None
     except (SMTPException, OSError) as error:
         raise NotSentError(f"The mail server hung up ({type(error).__name__}).") from None
     try:
         await client.data(mail, timeout=READ_SECONDS)
     except (SMTPException, OSError) as error:
         if isinstance(error, SMTPResponseException) and 400 <= error.code < 600:
-            raise _refusal(error) from None
+            raise body_refusal(error) from None
         raise UnknownOutcomeError(f"The mail server gave no clear answer ({type(error).__name__}).") from None
 
 
-def _no_mailbox(reply: SMTPResponseException) -> bool:
-    """A server that will not relay for us says 550 too, which must not mark the whole class as blocked."""
-    if status := STATUS.match(reply.message):
-        return bool(NO_MAILBOX.fullmatch(status[0]))
-    return reply.code in (550, 551, 553) and not re.search(
-        "relay|authenticat|sender", reply.message, re.IGNORECASE
-    )
-
-
-def _refusal(reply: SMTPResponseException) -> SendError:
-    said = f"The mail server answered {_codes(reply)}."
-    if reply.message.startswith("5.4.5"):
-        # Gmail's daily quota, which passes although the code says that it won't.
-        return WaitError(QUOTA_SECONDS)
-    if reply.code == 421:
-        return UnreachableError(said)
-    if reply.code == 530:
-        return MisconfiguredError(f"{said} Put a user and password in HEADWAY_SMTP_URL.")
-    return NotSentError(said) if reply.code < 500 else RejectedError(said)
-
-
-def _no_session(error: Exception, settings: str) -> SendError:
+def _no_session(error: Exception, advice: str) -> SendError:
     if isinstance(error, SMTPResponseException):
+        if fault := account_fault(error):
+            return fault
         if error.code < 500:
-            return UnreachableError(f"The mail server answered {_codes(error)}.")
-        what = "the user or password" if isinstance(error, SMTPAuthenticationError) else "us"
-        return MisconfiguredError(f"The mail server refuses {what} ({_codes(error)}). Check {settings}.")
+            return UnreachableError(f"The mail server answered {codes(error)}.")
+        return MisconfiguredError(f"The mail server refuses us ({codes(error)}). {advice}")
     if isinstance(error.__cause__ or error, ssl.SSLCertVerificationError):
         return MisconfiguredError(
             "The mail server's certificate can't be verified. Check the host in HEADWAY_SMTP_URL. "
@@ -169,9 +208,3 @@ def _no_session(error: Exception, settings: str) -> SendError:
         f"Can't reach the mail server ({type(error).__name__}). Check the network and HEADWAY_SMTP_URL: "
         "port 587 goes with smtp://, and 465 with smtps://."
     )
-
-
-def _codes(reply: SMTPResponseException) -> str:
-    """The rest of a reply may quote an address."""
-    status = STATUS.match(reply.message)
-    return f"{reply.code} {status[0]}" if status else str(reply.code)

@@ -32,13 +32,16 @@ from bot.delivery.channel import (
     MisconfiguredError,
     NotSentError,
     Pace,
+    RefusedError,
     RejectedError,
     SendError,
+    ShutOutError,
     UnknownOutcomeError,
     UnreachableError,
     WaitError,
 )
 from bot.delivery.letter import Letter
+from bot.delivery.trust import trusted_authorities
 from bot.store.messages import Message
 from bot.store.people import Address
 from bot.store.work import Runtime
@@ -51,7 +54,16 @@ os.environ.setdefault("PTB_TIMEDELTA", "1")
 
 READ_SECONDS = 10.0
 NEVER_LEFT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
-DEAD_CHAT = re.compile("chat not found|user not found|deactivated|peer_id_invalid", re.IGNORECASE)
+DEAD_CHAT = re.compile(
+    "blocked by the user|user_is_blocked|deactivated|(chat|user) not found|peer_id_invalid"
+    "|kicked|can't initiate conversation|can't send messages to bots",
+    re.IGNORECASE,
+)
+BAD_MESSAGE = re.compile(
+    "too (long|big)|empty|button|markup|can't parse|not modified|edit|caption|photo|image|file", re.IGNORECASE
+)
+TURNED_AWAY = re.compile(r"[\w' -]+ \(([34]\d\d)\)")
+"""How the library words a refusal that has no description, as each of Telegram's own has."""
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 
 
@@ -64,7 +76,7 @@ class TelegramChannel(Channel):
         warnings.filterwarnings("ignore", "Please use 'Bot.(getUpdates|sendMessage)'")
         origin = runtime.config.telegram_api_url.rstrip("/")
         # Loading the certificates is most of the cost of a client, so both share them.
-        shared = {"verify": httpx.create_ssl_context()}
+        shared = {"verify": trusted_authorities(runtime.config)}
         self._clients = [
             HTTPXRequest(size, read_timeout=READ_SECONDS, pool_timeout=5, httpx_kwargs=shared)
             for size in (100, 1)
@@ -81,7 +93,7 @@ class TelegramChannel(Channel):
         try:
             with plain_errors():
                 await self.bot.get_me()
-        except (UnknownOutcomeError, RejectedError, BlockedError) as error:
+        except (UnknownOutcomeError, RefusedError, RejectedError, BlockedError) as error:
             raise UnreachableError(str(error)) from None
         except (TypeError, LookupError, AttributeError):
             raise MisconfiguredError(
@@ -130,7 +142,7 @@ class TelegramChannel(Channel):
         try:
             with plain_errors():
                 await self.bot.edit_message_text(text, chat, message_id, **common)
-        except RejectedError as error:
+        except (RejectedError, RefusedError) as error:
             return "not modified" in str(error)
         except UnknownOutcomeError as error:
             # An edit made twice is one edit.
@@ -155,12 +167,13 @@ def _translate(error: TelegramError) -> SendError:
         return MisconfiguredError(
             "Telegram does not accept the token. Copy it again from BotFather into HEADWAY_TELEGRAM_TOKEN."
         )
-    if isinstance(error, Forbidden | ChatMigrated):
-        return BlockedError("The person has blocked the bot, or has left Telegram.")
-    if isinstance(error, BadRequest):
-        kind = BlockedError if DEAD_CHAT.search(error.message) else RejectedError
-        # A proxy's error page comes quoted after a full stop, and may echo the URL.
-        return kind(f"Telegram refused it: {error.message.partition('.')[0][:80]}.")
+    if status := TURNED_AWAY.match(error.message):
+        said = f"Something on the way to Telegram, such as a proxy, answers {status[1]}."
+        if status[1] == "413":  # Too large, which is true of one message only.
+            return RefusedError(said)
+        return ShutOutError(f"{said} Check the network, and HEADWAY_TELEGRAM_API_URL if it is set.")
+    if isinstance(error, Forbidden | BadRequest | ChatMigrated):
+        return _refusal(error)
     if isinstance(error, Conflict):
         return UnreachableError(
             "Another program takes this bot's updates. Stop it, or give it a bot of its own."
@@ -172,6 +185,20 @@ def _translate(error: TelegramError) -> SendError:
         )
     # A gateway's 502 is among these: the server behind it may have taken the message.
     return UnknownOutcomeError(f"Telegram gave no clear answer ({cause}).")
+
+
+def _refusal(error: TelegramError) -> SendError:
+    if isinstance(error, ChatMigrated) or DEAD_CHAT.search(error.message):
+        return BlockedError("The person has blocked the bot, or has left Telegram.")
+    if "logged out" in error.message.lower():
+        return ShutOutError(
+            'Telegram says that the bot is "Logged out", as it is after a move to another Bot API server. '
+            "Check HEADWAY_TELEGRAM_API_URL. Telegram's own server takes a bot back after ten minutes."
+        )
+    # A proxy's description may go on to echo the URL, which holds the token.
+    said = f"Telegram refused it: {re.split('[./]', error.message)[0][:80]}."
+    about_message = isinstance(error, BadRequest) and BAD_MESSAGE.search(error.message)
+    return RejectedError(said) if about_message else RefusedError(said)
 
 
 def _units(text: str) -> int:

@@ -94,7 +94,7 @@ def test_send_first_hears_a_stop_that_nobody_was_listening_for(headway, site, pe
 
 
 def test_send_in_an_outage_says_so_and_can_be_run_again(headway, site, server, people, monkeypatch):
-    monkeypatch.setattr("bot.delivery.lane.FIRST_REST", 0.01)
+    monkeypatch.setattr("bot.delivery.condition.FIRST_REST", 0.01)
     with server.outage():
         result = headway("send", site.course, "--force")
     assert result.code == 1

@@ -98,7 +98,8 @@ def _section(model, path):
 
 def reference():
     variables = [
-        f"| `HEADWAY_{name.upper()}` | {_default(field).replace(chr(34), '')} | {field.description} |\n"
+        f"| `{field.validation_alias or 'HEADWAY_' + name.upper()}` "
+        f"| {_default(field).replace(chr(34), '')} | {field.description} |\n"
         for name, field in Config.model_fields.items()
     ]
     environment = (

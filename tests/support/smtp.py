@@ -7,6 +7,7 @@ with MailServer() as server:    # settings in server.environment
 """
 
 import asyncio
+import base64
 import email
 import email.policy
 import html
@@ -47,11 +48,17 @@ class Mail:
 
 
 class MailServer(LoopbackServer):
-    """`starttls` and `tls` are a server's SSL context, and `login` the (user, password) that it demands."""
+    """`starttls` and `tls` are a server's SSL context, and `login` the (user, password) that it demands.
 
-    def __init__(self, *, starttls=None, tls=None, login=None):
+    `bearer` is a user and the set of their valid access tokens, for a login by XOAUTH2.
+    """
+
+    def __init__(self, *, starttls=None, tls=None, login=None, bearer=None):
         super().__init__()
         self.starttls, self.tls, self.login = starttls, tls, login
+        self.bearer = bearer
+        self.sender_reply = self.body_reply = None
+        """Set one to refuse every MAIL command, or every mail's body, with that line."""
         self.recipient_reply = None
         """Set it to refuse every recipient with that line."""
         self.connections = 0
@@ -78,6 +85,21 @@ class MailServer(LoopbackServer):
             success=(given.login.decode(), given.password.decode()) == self.login, handled=False
         )
 
+    async def auth_XOAUTH2(self, server, arguments):
+        user, tokens = self.bearer or ("", ())
+        if base64.b64decode(arguments[1]).decode() in [
+            f"user={user}\1auth=Bearer {each}\1\1" for each in tokens
+        ]:
+            return AuthResult(success=True)
+        await server.challenge_auth('{"status":"401"}')
+        return AuthResult(success=False, handled=False)
+
+    async def handle_MAIL(self, server, session, envelope, address, options):
+        if self.sender_reply:
+            return self.sender_reply
+        envelope.mail_from = address
+        return "250 OK"
+
     async def handle_EHLO(self, server, session, envelope, hostname, responses):
         session.host_name = hostname
         self.connections += 1
@@ -85,7 +107,7 @@ class MailServer(LoopbackServer):
         return responses
 
     async def handle_RCPT(self, server, session, envelope, address, options):
-        if self.login and not session.authenticated:
+        if (self.login or self.bearer) and not session.authenticated:
             return "550 5.7.1 Relaying denied"
         if address.lower() in self.blocked:
             return f"550 5.1.1 <{address}>: no such mailbox"
@@ -95,6 +117,8 @@ class MailServer(LoopbackServer):
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
+        if self.body_reply:
+            return self.body_reply
         fault = self.fault_for(envelope.rcpt_tos[0].lower())
         if isinstance(fault, int):
             return f"{fault} Made-up trouble"

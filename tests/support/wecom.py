@@ -1,7 +1,7 @@
 """A strict stand-in for WeCom's application messages, on loopback.
 
     with FakeWeCom() as server:    # settings in server.environment
-        server.fail(45009)         # an errcode, the HTTP status 502, or a kind named in LoopbackServer
+        server.fail(45009)         # an errcode, an HTTP status (403, 502), or a kind named in LoopbackServer
         server.block("ada")        # errcode 81013
         server.fail("unlicenseduser")    # or "invaliduser": refused inside a reply of success
         server.expire_tokens()
@@ -54,7 +54,9 @@ class FakeWeCom(LoopbackServer):
     def __init__(self, token_life=7200):
         super().__init__()
         self.token_life = token_life
-        self.tokens_issued = 0
+        self.tokens_issued = self.wrong_secrets = 0
+        self.application_error = None
+        """Set it to an errcode that every call but that for a token then meets."""
         self.breaches = []
         self.repeats = []
         """What the duplicate check dropped."""
@@ -94,10 +96,14 @@ class FakeWeCom(LoopbackServer):
         fault = None
         if path == "/cgi-bin/gettoken":
             reply = self._token(fields)
-        elif path != "/cgi-bin/message/send":
+        elif path not in ("/cgi-bin/message/send", "/cgi-bin/agent/get"):
             reply = {"errcode": 404, "errmsg": "no such API"}
         elif fields.pop("access_token", None) not in self._valid:
             reply = {"errcode": 42001, "errmsg": "access_token expired"}
+        elif self.application_error:
+            reply = {"errcode": self.application_error, "errmsg": "made-up trouble"}
+        elif path == "/cgi-bin/agent/get":
+            reply = {"errcode": 0, "close": 0} if fields == {"agentid": str(AGENT)} else {"errcode": 301002}
         else:
             fault = self.fault_for(str(fields.get("touser")).lower())
             reply = self._send(fields, fault)
@@ -106,11 +112,12 @@ class FakeWeCom(LoopbackServer):
         if fault in ("withhold", "reset_before", "reset_after"):
             return False
         await asyncio.sleep(self.latency)
-        connection.write(*((502, b"Bad Gateway") if fault == 502 else (200, reply)))
+        connection.write(*((fault, b"<html>A proxy</html>") if fault in (403, 502) else (200, reply)))
         return True
 
     def _token(self, fields):
         if fields != {"corpid": CORP, "corpsecret": SECRET}:
+            self.wrong_secrets += 1
             return {"errcode": 40001, "errmsg": "invalid credential"}
         self.tokens_issued += 1
         self._valid.add(token := f"made-up-access-{secrets.token_hex(8)}")

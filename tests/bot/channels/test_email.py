@@ -1,6 +1,3 @@
-import shutil
-import ssl
-import subprocess
 from dataclasses import replace
 from datetime import date
 
@@ -27,22 +24,6 @@ async def ada(campus):
     student, _ = campus.enrol(channels=["email"])
     await campus.join("email", student)
     return student
-
-
-@pytest.fixture(scope="module")
-def certificate(tmp_path_factory):
-    """A made-up authority's file, and a server's context that it vouches for at 127.0.0.1."""
-    if shutil.which("openssl") is None:
-        pytest.skip("openssl is not on PATH")
-    folder = tmp_path_factory.mktemp("tls")
-    command = (
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem "
-        "-subj /CN=made-up -addext subjectAltName=IP:127.0.0.1"
-    )
-    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(folder / "cert.pem", folder / "key.pem")
-    return folder / "cert.pem", context
 
 
 async def deliver_through(campus, url):
@@ -72,8 +53,8 @@ async def test_no_name_can_add_a_header_or_markup(campus, ada):
     [
         ("550 5.1.1 No such user", "failed", True),
         ("550 Mailbox unavailable", "failed", True),
-        ("554 5.7.1 Relay access denied", "failed", False),
-        ("550 Relaying denied", "failed", False),
+        ("550 5.1.1 <sender@example.edu>: User unknown in relay recipient table", "failed", True),
+        ("552 5.2.2 Mailbox full", "failed", False),
         ("450 4.2.0 Greylisted", "queued", False),
     ],
 )

@@ -11,9 +11,9 @@ from bot.delivery.pacing import Pacer
 PACE = Pace(per_second=30, address_gap=1, in_flight=30)
 
 
-def arrivals(delay, count=900):
+def arrivals(delay, count=900, pace=PACE):
     """When each send reaches the server, if sends start as soon as they may and each way takes `delay()`."""
-    pacer, now, replies, arrived = Pacer(PACE), 0.0, [], []
+    pacer, now, replies, arrived = Pacer(pace), 0.0, [], []
     while len(arrived) < count:
         while replies and replies[0][0] <= now:
             pacer.end(heapq.heappop(replies)[2], now, accepted=True)
@@ -34,6 +34,19 @@ def test_no_second_sees_too_many_however_the_delay_jumps(seed):
     dice = random.Random(seed)
     times = arrivals(lambda: 0.075 + (dice.random() < 0.1) * dice.uniform(0, 0.4))
     assert min(later - earlier for earlier, later in zip(times, times[30:], strict=False)) >= 1
+
+
+@pytest.mark.parametrize("per_minute", [30, 90])
+def test_a_limit_by_the_minute_is_kept_and_nearly_reached(per_minute):
+    times = arrivals(lambda: 0.075, 200, Pace(per_second=per_minute / 60, in_flight=3))
+    spans = [later - earlier for earlier, later in zip(times, times[per_minute:], strict=False)]
+    assert 60 <= min(spans) <= max(spans) < 62
+
+
+def test_a_reply_too_keeps_to_a_limit_by_the_minute():
+    pacer = Pacer(Pace(per_second=0.5))
+    pacer.end(pacer.start(0, now=0, urgent=True), now=0, accepted=True)
+    assert [pacer.room(now, urgent=True) for now in (1.9, 2.1)] == [0, 1]
 
 
 def test_an_address_rests_from_the_latest_that_its_message_can_have_arrived():

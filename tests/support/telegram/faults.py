@@ -7,7 +7,14 @@ from dataclasses import dataclass, field
 
 from tests.support.telegram.records import Refusal, bad_request, blocked, too_many_requests
 
-KINDS = (429, 403, 400, 502, "reset_before", "reset_after", "withhold")
+REFUSALS = (429, 403, 400, 502, "proxy_403", "proxy_407", "logged_out", "unheard_of")
+KINDS = (*REFUSALS, "reset_before", "reset_after", "withhold")
+
+
+def proxy_page(status):
+    refusal = Refusal(status, "Access denied")
+    refusal.reply = b"<html><h1>Access denied</h1></html>"
+    return refusal
 
 
 @dataclass
@@ -46,6 +53,10 @@ class Fault:
             403: blocked(),
             400: bad_request("chat not found"),
             502: Refusal(502, "Bad Gateway"),
+            "proxy_403": proxy_page(403),
+            "proxy_407": proxy_page(407),
+            "logged_out": Refusal(400, "Logged out"),
+            "unheard_of": bad_request("MADE_UP_TROUBLE"),
         }[status]
 
 

@@ -9,7 +9,7 @@ import socket
 import threading
 
 from tests.support.telegram.chats import BOT, Chats
-from tests.support.telegram.faults import Fault, RateLimits, Throttle
+from tests.support.telegram.faults import REFUSALS, Fault, RateLimits, Throttle
 from tests.support.telegram.methods import Methods, check_call
 from tests.support.telegram.records import Refusal, Request, Update
 from tests.support.telegram.updates import Updates
@@ -197,7 +197,7 @@ class FakeTelegram:
             status, reply = 200, result if name == "download" else {"ok": True, "result": result}
         if request.fault == "withhold":
             await connection.stay_silent()
-        if isinstance(request.fault, str):
+        if request.fault not in (None, *REFUSALS):
             return False
         request.status, request.reply = status, reply
         await self._travel()
@@ -235,7 +235,7 @@ class FakeTelegram:
         for fault in self._faults:
             if kind := fault.strike(request):
                 request.fault = kind
-                if isinstance(kind, int):
+                if kind in REFUSALS:
                     raise fault.refusal(kind)
                 return
 
