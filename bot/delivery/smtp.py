@@ -65,16 +65,16 @@ class EmailChannel(Channel):
     async def check(self) -> None:
         """Begins a mail to the sender's own address, and drops it: a sender may be refused no earlier."""
         await self.close()
-        with contextlib.closing(await self._begin()) as client:
+        self._idle.append(client := await self._begin())
+        # A connection that has broken meanwhile is replaced at the next send.
+        with contextlib.suppress(SMTPException, OSError):
             try:
                 await client.rcpt(self._sender.addr_spec)
             except SMTPResponseException as reply:
                 if fault := account_fault(reply):
+                    await self.close()
                     raise fault from None
-            except (SMTPException, OSError) as error:
-                raise _no_session(error, CHECK_SENDER) from None
-            with contextlib.suppress(SMTPException, OSError):
-                await client.quit(timeout=1)
+            await client.rset()
 
     async def close(self) -> None:
         while self._idle:
