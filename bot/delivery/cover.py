@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 from typing import NamedTuple
 
 from sqlalchemy.exc import SQLAlchemyError
@@ -69,7 +70,11 @@ class Covers:
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._signer = Signer(runtime)
+
+    @cached_property
+    def _signer(self) -> Signer:
+        """Made at the first send, as checking a channel must not need the database."""
+        return Signer(self._runtime)
 
     async def around(self, address: Address, message: Message, letter: Letter) -> Cover:
         try:

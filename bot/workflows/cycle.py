@@ -15,6 +15,7 @@ from bot.store.people import CourseRun
 from bot.store.work import Runtime, Work
 from bot.workflows.answered import report_delivery
 from bot.workflows.asker import Asker
+from bot.workflows.channel_faults import report_faults
 from bot.workflows.courses import lock_course, reread_settings
 from bot.workflows.digest import announce, digest, has_messages
 from bot.workflows.lookup import draft_of, drafts, last_released
@@ -45,6 +46,7 @@ def look(runtime: Runtime, course_id: int) -> Callable[[], None] | None:
     seen = fingerprint(folder)
     with runtime.work() as work:
         course = lock_course(work, course_id)
+        report_faults(work, course)
         if seen != course.seen_hash:
             course.seen_hash, course.changed_at, course.problem = seen, work.now, ""
         if course.changed_at and work.now < course.changed_at + SETTLE:

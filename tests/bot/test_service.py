@@ -187,7 +187,7 @@ async def test_serve_starts_in_an_outage_and_reports_it(site, server, caplog):
         with server.outage():
             await stack.enter_async_context(serving(site, listen=str(port)))
             health = {}
-            while not health.get("failing"):
+            while not health.get("causes"):
                 await asyncio.sleep(0.05)
                 with contextlib.suppress(httpx.ConnectError):
                     health = (await client.get(f"http://127.0.0.1:{port}/health")).json()
@@ -195,6 +195,7 @@ async def test_serve_starts_in_an_outage_and_reports_it(site, server, caplog):
         await ada.receive("Made-up feedback")
         await server.until(lambda: "Telegram answers again" in caplog.text)
     assert caplog.text.count("Updates are not arriving") == 1
+    assert "Can't reach Telegram" in health.pop("causes")["telegram"]
     assert health == {"status": "degraded", "role": "sender", "failing": ["telegram"]}
 
 

@@ -1,13 +1,13 @@
 """Whether each channel's settings are complete, and its server accepts us."""
 
 import asyncio
+import contextlib
 import pkgutil
-import tempfile
-from dataclasses import replace
 
-from pydantic import SecretStr
+from sqlalchemy.exc import SQLAlchemyError
 
 from bot.delivery.channel import Channel, SendError
+from bot.delivery.faults import Fault, channel_faults
 from bot.delivery.registry import CHANNELS, require_channels
 from bot.delivery.telegram import TelegramChannel, plain_errors
 from bot.store.work import Runtime
@@ -21,10 +21,26 @@ async def check_channels(runtime: Runtime, wanted: set[str]) -> list[Check]:
         return any(getattr(runtime.config, setting) is not None for setting in own)
 
     names = [name for name in CHANNELS if name in wanted or begun(name)] or ["telegram"]
-    # Mail and WeCom store a key when they are built. Their check must not need the real database, or make it.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        config = runtime.config.model_copy(update={"database_url": SecretStr(f"sqlite:///{scratch}/key.db")})
-        return await asyncio.gather(*(_channel(replace(runtime, config=config), name) for name in names))
+    checks = await asyncio.gather(*(_channel(runtime, name) for name in names))
+    faults = _stored_faults(runtime)
+    return [_with_last_send(check, faults.get(check.subject)) for check in checks]
+
+
+def _stored_faults(runtime: Runtime) -> dict[str, Fault]:
+    """A database that can't be read has a check of its own."""
+    if not runtime.config.database_is_unmade:
+        with contextlib.suppress(InputError, SQLAlchemyError), runtime.reading() as work:
+            return channel_faults(work)
+    return {}
+
+
+def _with_last_send(check: Check, fault: Fault | None) -> Check:
+    """Some faults, such as a daily limit, show only when a message is sent."""
+    if check.result is not Result.ok or not (fault and fault.met_by_send):
+        return check
+    when = f"{fault.seen_at.astimezone():%a %d %b at %H:%M %Z}"
+    advice = "Messages are kept, and this clears when one gets through."
+    return Check(Result.fault, check.subject, f"The last send failed, on {when}: {fault.cause} {advice}")
 
 
 async def _channel(runtime: Runtime, name: str) -> Check:
