@@ -7,7 +7,19 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from bot.cli import course, demo, grades, inviting, models, operate, preview, study, teaching, upkeep
+from bot.cli import (
+    course,
+    demo,
+    grades,
+    inviting,
+    mail_login,
+    models,
+    operate,
+    preview,
+    study,
+    teaching,
+    upkeep,
+)
 from bot.cli.output import remark
 from bot.collector import collect_seldom
 from engine.errors import InputError
@@ -17,7 +29,7 @@ SECTIONS = {
     "Sending": (inviting, operate),
     "The teaching week": (teaching,),
     "The predictor": (models,),
-    "Upkeep": (upkeep,),
+    "Upkeep": (upkeep, mail_login),
 }
 
 

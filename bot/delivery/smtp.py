@@ -142,9 +142,11 @@ class EmailChannel(Channel):
         except SMTPAuthenticationError as reply:
             if reply.code < 500:
                 raise
-            advice = self._tokens.advice if self._tokens else login_advice(reply)
+            what, advice = (
+                ("token", self._tokens.advice) if self._tokens else ("password", login_advice(reply))
+            )
             raise MisconfiguredError(
-                f"The mail server refuses the login ({codes(reply)}). {advice}"
+                f"The mail server refuses the user or {what} ({codes(reply)}). {advice}"
             ) from None
 
 

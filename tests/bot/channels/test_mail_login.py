@@ -73,7 +73,7 @@ async def test_a_token_is_renewed_before_its_time_is_up(configure, tokens):
         ("microsoft", "OAUTH_CLIENT_SECRET", "mistyped", r"invalid_client AADSTS7000215\).*may have expired"),
         ("microsoft", "OAUTH_CLIENT_SECRET", "", "needs both"),
         ("microsoft", "OAUTH_TENANT", "", "needs one of two"),
-        ("microsoft", "FROM", "other@example.edu", r"refuses the login \(535.*SMTP.SendAsApp"),
+        ("microsoft", "FROM", "other@example.edu", r"refuses the user or token \(535.*SMTP.SendAsApp"),
         ("google", "OAUTH_REFRESH_TOKEN", "mistyped", "invalid_grant.*headway mail-login"),
     ],
 )
