@@ -5,7 +5,7 @@ import contextlib
 import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from time import monotonic
 
@@ -18,6 +18,7 @@ from bot.delivery.receiving import webhook_secret
 from bot.delivery.registry import open_channels, require_channels
 from bot.scheduler import LOOK_SECONDS, Scheduler
 from bot.sender import Sender, meanwhile
+from bot.store.disk import lacks_room
 from bot.store.locks import is_taken
 from bot.store.messages import Message, State
 from bot.store.people import CourseRun
@@ -25,7 +26,7 @@ from bot.store.presence import REAL, REHEARSAL, REHEARSING, Presence
 from bot.store.work import Runtime
 from bot.web import pages, webhook
 from bot.web.app import open_port, serve_web
-from bot.web.health import health_route
+from bot.web.health import Health, health_route
 from bot.worker import Worker
 from bot.workflows.courses import open_course
 from engine.course.settings import read_settings
@@ -54,18 +55,25 @@ async def serve(
     webhook_url = _webhook_url(runtime) if options.webhook else None
     async with contextlib.AsyncExitStack() as stack:
         presence = stack.enter_context(Presence(runtime))
-        course_ids = _open_courses(runtime, folders)
+        course_ids, unopened = _open_courses(runtime, folders)
         sender = await stack.enter_async_context(_sender(runtime, worker, paced=options.paced))
         await _refuse_wrong_token(sender)
-        routes = [health_route(runtime, sender.health), *pages.routes(runtime)]
+        scheduler = Scheduler(runtime, worker, course_ids, options.look_seconds)
+
+        def health() -> Health:
+            now = sender.health()
+            own = {"courses": bool(unopened), "scheduler": scheduler.stalled}
+            return replace(now, failing=[*now.failing, *(part for part, fails in own.items() if fails)])
+
+        routes = [health_route(runtime, health), *pages.routes(runtime)]
         if webhook_url:
             routes.append(webhook.webhook_route(runtime, webhook_secret(runtime), sender.inbox.wake))
         listener = open_port(options.listen, needed=runtime.config.public_url is not None)
         if runtime.preview:
             log.info("This is a rehearsal: staff get the drafts, and nothing unasked goes to a student.")
-        scheduler = Scheduler(runtime, worker, course_ids, options.look_seconds)
         checks = [_warn_of_refusal(*named) for named in sender.channels.items() if named[0] != "telegram"]
-        async with meanwhile(_stay_present(presence), *checks), asyncio.TaskGroup() as tasks:
+        mending = _open_once_mended(runtime, unopened, scheduler, options.look_seconds)
+        async with meanwhile(_stay_present(presence), mending, *checks), asyncio.TaskGroup() as tasks:
             tasks.create_task(sender.stay(stop, webhook_url))
             if listener:
                 tasks.create_task(serve_web(routes, stack.enter_context(listener), stop))
@@ -157,25 +165,61 @@ async def _stay_present(presence: Presence) -> None:
             await asyncio.to_thread(presence.renew)
 
 
-def _open_courses(runtime: Runtime, folders: Sequence[Path]) -> list[int]:
-    """A course that has run before and is now broken stops no other. Its staff are told at the next look."""
-    opened, broken = [], {}
+def _open_courses(runtime: Runtime, folders: Sequence[Path]) -> tuple[list[int], dict[Path, str]]:
+    """The courses to look at, and what is wrong with each new folder that could not be opened.
+
+    A broken folder stops no other. If it has been served before, its staff are told at the next look.
+    """
+    course_ids: list[int] = []
+    problems: list[str] = []
+    unopened = {}
     for folder in folders:
         try:
-            require_channels(runtime.config, read_settings(folder).channels)
-            opened.append(open_course(runtime, folder))
+            course_ids.append(_open(runtime, folder))
         except InputError as error:
+            problems.append(str(error))
             with runtime.reading() as work:
                 known = select(CourseRun.id).where(CourseRun.folder == str(folder.resolve()))
                 course_id = work.session.exec(known.order_by(col(CourseRun.id).desc())).first()
             if course_id is None:
-                raise
-            broken[course_id] = error
-    for problem in broken.values():
-        if not opened:
-            raise problem
-        log.warning("%s", problem)
-    return list(dict.fromkeys([*opened, *broken]))
+                unopened[folder] = str(error)
+            else:
+                course_ids.append(course_id)
+    if len(problems) == len(folders):
+        raise InputError(problems[0])
+    for problem in problems:
+        log.warning("%s The other courses go on, and this one will once it is mended.", problem)
+    return course_ids, unopened
+
+
+def _open(runtime: Runtime, folder: Path) -> int:
+    try:
+        require_channels(runtime.config, read_settings(folder).channels)
+        return open_course(runtime, folder)
+    except OSError as error:
+        if lacks_room(error):
+            raise
+        raise InputError(f"{error.filename}: {error.strerror}.") from None
+
+
+async def _open_once_mended(
+    runtime: Runtime, unopened: dict[Path, str], scheduler: Scheduler, seconds: float
+) -> None:
+    """Takes each folder out of `unopened` as it hands its course to the scheduler."""
+    while unopened:
+        await asyncio.sleep(seconds)
+        for folder, known_problem in list(unopened.items()):
+            try:
+                scheduler.add(await asyncio.to_thread(_open, runtime, folder))
+            except InputError as error:
+                if str(error) != known_problem:
+                    unopened[folder] = str(error)
+                    log.warning("%s", error)
+            except Exception:
+                log.exception("%s could not be opened. Trying again.", folder)
+            else:
+                del unopened[folder]
+                log.info("%s is mended, and is now served.", folder)
 
 
 def _webhook_url(runtime: Runtime) -> str:

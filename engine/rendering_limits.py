@@ -82,19 +82,20 @@ class Budget:
 
     def write(self, value: object) -> None:
         self._written += len(value) if isinstance(value, str) else self.measure(value)
-        self.allow(self._written)
+        if self._written > self.limits.characters:
+            self.allow(self._written)
 
     def measure(self, value: object) -> int:
         """About how long a value is as text. Raises if it is too long."""
         size, waiting = 0, [value]
         while waiting:
             part = waiting.pop()
-            if isinstance(part, str | bytes):
+            if isinstance(part, (str, bytes)):
                 size += len(part)
             elif isinstance(part, int):
                 _allow_digits(part.bit_length() * 0.3)
                 size += part.bit_length() // 3
-            elif isinstance(part, list | tuple | set | dict):
+            elif isinstance(part, (list, tuple, set, dict)):
                 size += 10 * len(part)
                 waiting += part.items() if isinstance(part, dict) else part
             self.allow(size)
@@ -132,14 +133,18 @@ def _refuse_long_result(name: str, subject: Any, arguments: list[Any]) -> None:
 def _guarded(name: str, apply: Callable[..., Any]) -> Callable[..., Any]:
     """A filter that counts. It asks for the context, as Jinja would otherwise run it while compiling."""
     wants = getattr(getattr(apply, "jinja_pass_arg", None), "name", None)
+    risky = name in (*MULTIPLYING, "format", "round")
 
     @pass_context
     @wraps(apply, updated=())
     def guarded(context: Context, subject: Any, /, *arguments: Any, **named: Any) -> Any:
-        subject = list(subject) if isinstance(subject, Iterator | range) else subject
-        _refuse_long_result(name, subject, [*arguments, *named.values()])
+        if risky:
+            subject = list(subject) if isinstance(subject, Iterator | range) else subject
+            _refuse_long_result(name, subject, [*arguments, *named.values()])
+        if wants is None:
+            return _checked(context, apply(subject, *arguments, **named))
         first = {"context": context, "eval_context": context.eval_ctx, "environment": context.environment}
-        return _checked(context, apply(*([first[wants]] if wants else []), subject, *arguments, **named))
+        return _checked(context, apply(first[wants], subject, *arguments, **named))
 
     return guarded
 
@@ -226,8 +231,7 @@ class BoundedEnvironment(SandboxedEnvironment):
         return _checked(context, super().call_binop(context, operator, left, right))
 
     def call(self, context: Context, callee: Any, /, *arguments: Any, **named: Any) -> Any:  # type: ignore[override]
-        # The sandbox wraps str.format, and a range can be as long as it likes until it is used.
-        method = getattr(callee, "__wrapped__", callee)
+        method = getattr(callee, "__wrapped__", callee)  # The sandbox wraps str.format.
         name = getattr(method, "__name__", "")
         if name == "join":
             arguments = tuple(list(each) if isinstance(each, Iterator) else each for each in arguments)

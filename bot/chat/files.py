@@ -1,5 +1,6 @@
 """Fetching a file that staff sent, and having it checked and filed."""
 
+import logging
 from functools import partial
 
 from telegram import Bot, Message
@@ -7,10 +8,13 @@ from telegram.constants import FileSizeLimit
 from telegram.error import TelegramError
 
 from bot.delivery.letter import Letter
+from bot.store.disk import lacks_room
 from bot.worker import Worker
 from bot.workflows.asker import Asker
 from bot.workflows.uploads import file_upload
 from engine.errors import InputError
+
+log = logging.getLogger(__name__)
 
 
 async def receive_file(asker: Asker, message: Message | None, bot: Bot, worker: Worker) -> list[Letter]:
@@ -30,4 +34,9 @@ async def receive_file(asker: Asker, message: Message | None, bot: Bot, worker: 
         )
     except InputError as problem:
         raise asker.refusal("staff.file_refused", problem=str(problem)) from None
+    except OSError as error:
+        if not lacks_room(error):
+            raise
+        log.exception("A file for %s could not be saved.", asker.course.code)
+        raise asker.refusal("staff.file_no_room") from None
     return [Letter(asker.say("staff.filed", report=report))]
