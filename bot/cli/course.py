@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,6 +17,7 @@ from engine.course.findings import Choice, FileReport, Question
 from engine.errors import InputError
 
 if TYPE_CHECKING:
+    from engine.course.contents import Contents
     from engine.course.folder import Course
 
 app = typer.Typer()
@@ -86,8 +88,6 @@ def check(course: CourseArgument, week: WeekOption = None) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         _print_questions(found)
         return
-    from engine.course.answers import answer
-
     asked: set[str] = set()
     # An answer can settle other questions or raise new ones, so the folder is read again after each.
     while question := next((each for each in found.findings.questions if each.key not in asked), None):
@@ -95,14 +95,14 @@ def check(course: CourseArgument, week: WeekOption = None) -> None:
         _print(f"\n{question.text}", *_choice_lines(question))
         while (reply := typer.prompt("Answer, or s to skip", default="a")).lower() != "s":
             try:
-                answer(course, _chosen(question, reply))
+                _answer(course, question, _chosen(question, reply))
             except InputError as error:
                 remark(str(error))
             else:
                 found = _survey(course, week)
                 break
     if asked:
-        _print(f"\nThe answers are in course.toml. Questions still open: {len(found.findings.questions)}.")
+        _print(f"\nThe answers are saved. Questions still open: {len(found.findings.questions)}.")
 
 
 @app.command("answer")
@@ -113,14 +113,10 @@ def answer_question(
     week: WeekOption = None,
 ) -> None:
     """Answer an open question, without a prompt."""
-    from engine.course.answers import answer
-
     question = next((each for each in _survey(course, week).findings.questions if each.key == key), None)
     if question is None:
         raise InputError(f"{course} has no open question {key}. To list them, run: headway check {course}")
-    choice = _chosen(question, reply)
-    answer(course, choice)
-    remark(f"course.toml now has {'.'.join(choice.setting)}: {choice.label}.")
+    remark(_answer(course, question, _chosen(question, reply)))
 
 
 @app.command()
@@ -149,7 +145,36 @@ def _survey(course: Path, week: int | None) -> "Course":
     from engine.course.contents import read_contents
     from engine.course.folder import survey
 
-    return survey(read_contents(course), week)
+    found = survey(contents := read_contents(course), week)
+    questions = (*_id_questions(contents), *found.findings.questions)
+    return replace(found, findings=replace(found.findings, questions=questions))
+
+
+def _id_questions(contents: "Contents") -> list[Question]:
+    """Only a course that is in the database can have any, and this never creates one."""
+    from bot.config import read_config
+
+    if contents.settings.id is None or read_config().database_is_unmade:
+        return []
+    from bot.cli.teaching import runtime
+    from bot.workflows.terminal import id_questions_in
+
+    return id_questions_in(runtime(), contents)
+
+
+def _answer(course: Path, question: Question, choice: Choice) -> str:
+    """Act on a choice, and say what was done."""
+    if choice.setting:
+        from engine.course.answers import answer
+
+        answer(course, choice)
+        return f"course.toml now has {'.'.join(choice.setting)}: {choice.label}."
+    from bot.cli.teaching import runtime
+    from bot.workflows.actions import BY_ROLE, perform
+    from bot.workflows.terminal import at_terminal
+
+    with at_terminal(runtime(), course, roster=True) as asker:
+        return perform(asker, BY_ROLE["staff", "answer"], f"{question.key} {choice.value}")[0].text
 
 
 def _chosen(question: Question, reply: str) -> Choice:

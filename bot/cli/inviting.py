@@ -1,12 +1,13 @@
 """The commands that let people into a course, and erase them from it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bot.cli.options import CourseArgument, Format, FormatOption
-from bot.cli.output import print_table, remark
+from bot.cli.output import print_table, printable, remark
 from bot.cli.teaching import Name, runtime
 from engine.errors import InputError
 
@@ -43,14 +44,20 @@ def invite(
     from bot.delivery.bot_name import bot_username
     from engine.course.settings import read_settings
 
+    for_staff = {"--researcher": researcher, "--instructor": instructor, "--staff-email": staff_email}
+    sending = {"--email": email, "--wecom": wecom}
+    printing = {"--format": form is not Format.table}
+    for_students = sending | {"--reissue": reissue, "--mail-merge": mail_merge, "--slips": slips} | printing
+    if (staff := _given(for_staff)) and (others := [*staff[1:], *_given(for_students)]):
+        raise InputError(f"{staff[0]} goes by itself. Run invite again for {' and '.join(others)}.")
+    if _given(sending) and _given(printing):
+        raise InputError(f"{_given(sending)[0]} prints no table. Leave out --format.")
     settings = read_settings(course)
-    if researcher and (instructor or staff_email):
-        raise InputError("--researcher goes by itself: the other options give access to students' names.")
     if instructor and "telegram" not in settings.channels and runtime().config.telegram_token is None:
         raise InputError(f"{course} does not use Telegram. Add staff with --staff-email ADDRESS instead.")
-    if instructor or researcher or ("telegram" in settings.channels and not staff_email):
+    if instructor or researcher or ("telegram" in settings.channels and not staff):
         bot_username(runtime())
-    if instructor or researcher or staff_email:
+    if staff:
         _invite_staff(course, "researcher" if researcher else "staff", staff_email)
         return
     everyone = _invite_students(course, reissue, mail_merge, slips)
@@ -64,6 +71,10 @@ def invite(
             )
 
 
+def _given(options: Mapping[str, object]) -> list[str]:
+    return [name for name, value in options.items() if value is not None and value is not False]
+
+
 def _invite_staff(course: Path, role: str, address: str | None) -> None:
     from bot.workflows.asker import audited
     from bot.workflows.invitations import staff_code, telegram_link
@@ -72,7 +83,7 @@ def _invite_staff(course: Path, role: str, address: str | None) -> None:
 
     with at_terminal(runtime(), course) as asker:
         audited(asker, "add_staff")
-        if address:
+        if address is not None:
             add_staff_mail(asker.work, asker.course, address)
             remark(f"{address} will get this course's digests and requests for help.")
             return
@@ -132,27 +143,23 @@ def forget(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Erase a student from the database for good, and list the files that still name them."""
-    from bot.workflows.asker import audited
-    from bot.workflows.courses import lock_course
-    from bot.workflows.erasure import erase, sweep
-    from bot.workflows.lookup import find_student, reference
-    from bot.workflows.terminal import at_terminal
-    from engine.course.folder import files_naming
+    from bot.workflows import forgetting
 
-    with at_terminal(runtime(), course, roster=True) as asker:
-        student, _ = find_student(asker, name)
+    run = forgetting.course_to_erase_from(runtime(), course)
+    student = forgetting.student_called(runtime(), run.id, name)
     if not yes:
-        typer.confirm(f"Erase {student.label} ({student.student_id}) for good?", abort=True, err=True)
-    with at_terminal(runtime(), course) as asker:
-        erase(
-            asker.work,
-            lock_course(asker.work, asker.course.id),
-            [find_student(asker, reference(student.id))[0]],
-        )
-        audited(asker, "forget")
-    sweep(runtime())
-    remark(
-        f"{student.label} is erased from the database. Backups, and any files listed here, still name them."
-    )
-    for path in files_naming(course, student.student_id or ""):
-        print(path)
+        question = f"Erase {student.label} ({student.student_id}) from {run.code} for good?"
+        typer.confirm(printable(question), abort=True, err=True)
+    erased = forgetting.erase_students(runtime(), run.id, [student.id], course)
+    remark(f"{student.label} is erased from the database. Backups still name them.")
+    print_files_left(erased.files, run.folder)
+
+
+def print_files_left(files: list[Path] | None, folder: str) -> None:
+    if files is None:
+        remark(f"{folder} could not be searched. If it is kept elsewhere, its files still name them.")
+    elif files:
+        remark("These files still name them. Edit, delete or archive them yourself:")
+        print(printable("\n".join(map(str, files))))
+    else:
+        remark("No file names them.")

@@ -280,12 +280,16 @@ def purge(
     ] = False,
 ) -> None:
     """Erase every student from the database for good. Lists the files that still name them."""
-    from bot.workflows.study import running
+    from bot.cli.inviting import print_files_left
+    from bot.workflows import forgetting
 
-    erased, files = running.purge(_runtime(), course, confirmed=yes)
-    remark(f"Students erased: {erased}. No later import brings them back. Backups still hold them.")
-    remark(
-        "These files still name them. Delete or archive them yourself:" if files else "No file names them."
-    )
-    for file in files:
-        print(printable(str(file)))
+    run = forgetting.course_to_erase_from(_runtime(), course)
+    students = forgetting.students_in(_runtime(), run.id)
+    if not yes:
+        raise InputError(
+            f"This erases all {len(students)} students of {run.code} from the database, with their messages, "
+            "consents and answers, and can't be undone. Save the report and the export first, then add --yes."
+        )
+    erased = forgetting.erase_students(_runtime(), run.id, students, course)
+    remark(f"Students erased: {erased.students}. No later import brings them back. Backups still hold them.")
+    print_files_left(erased.files, run.folder)

@@ -8,6 +8,7 @@ import typer
 
 from bot.cli.options import CourseArgument, Format, FormatOption, WeekOption
 from bot.cli.output import print_table, printable, remark
+from engine.errors import InputError
 
 if TYPE_CHECKING:
     from bot.store.work import Runtime
@@ -44,6 +45,8 @@ def act(
         if save and letter.make_attachment:
             outputs.write({save: letter.make_attachment().content})
             remark(f"Saved {save}.")
+    if save and not any(letter.make_attachment for letter in letters):
+        raise InputError(f"There is nothing to save yet, so {save} was not written.")
 
 
 @app.command()
@@ -164,7 +167,7 @@ def requests(
     ] = None,
 ) -> None:
     """Students who wrote or asked for help, and have no answer yet."""
-    act(course, "handled" if handled else "requests", student=handled)
+    act(course, "requests" if handled is None else "handled", student=handled)
 
 
 @app.command()

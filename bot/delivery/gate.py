@@ -16,6 +16,8 @@ LOOK_AGAIN = timedelta(minutes=1)
 NOT_JOINED, NO_CONSENT, STOPPED, BLOCKED = "not_joined", "no_consent", "stopped", "blocked"
 CURABLE = (NOT_JOINED, NO_CONSENT, STOPPED, BLOCKED)
 """Refusals that the student can lift."""
+UNIDENTIFIED = "unidentified"
+"""Lifted when staff say who is who."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ def may_receive(
     course = work.session.get_one(CourseRun, enrolment.course_id)
     if (enrolment.role == STUDENT) == (purpose == Purpose.NOTICE):
         return Refusal("wrong_role")
+    if enrolment.unidentified:
+        return Refusal(UNIDENTIFIED)
     unasked = purpose not in (Purpose.NOTICE, Purpose.ANSWER)
     if unasked and (refusal := _unwanted(work, course, enrolment, purpose, week)):
         return refusal

@@ -3,6 +3,7 @@
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import JSON, UniqueConstraint
 from sqlmodel import Field
@@ -22,7 +23,10 @@ class CourseRun(Row, table=True):
     """The `id` of course.toml."""
     folder: str
     settings_text: str
-    """The last course.toml that made sense, so that a slip in an editor doesn't silence the bot."""
+    """The last course.toml that made sense, so that a slip in an editor doesn't silence the bot.
+
+    It has no comments, and none of the keys that name students.
+    """
     paused: bool = False
     seen_hash: str = ""
     changed_at: datetime | None = None
@@ -37,6 +41,8 @@ class CourseRun(Row, table=True):
     """The end of the last stretch of time whose record was lost to a restore."""
     lost_weeks: list[int] = Field(default_factory=list, sa_type=JSON)
     """They fell due in such a stretch, so their messages are unknown, and never queued unasked."""
+    id_questions: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
+    """What staff must answer about ids that may have come to name someone else."""
 
     @property
     def settings(self) -> CourseSettings:
@@ -67,6 +73,8 @@ class Enrolment(Row, table=True):
     left_week: int | None = None
     listed: bool = True
     """On the newest roster, and not held as a possible leaver."""
+    unidentified: bool = False
+    """The roster may have given their id to someone else, and staff have yet to say who is who."""
     stopped_at: datetime | None = None
     arm: str | None = None
     treatment: str | None = None
@@ -132,6 +140,8 @@ class Forgotten(Row, table=True):
     """A keyed hash of the student's id."""
     email_token: str = ""
     """The same of their e-mail address, by which they are known if a later roster changes the ids."""
+    name_token: str = ""
+    """The same of their name, for the same purpose."""
     arm: str | None = None
     unreported: bool = False
     """Staff have yet to be told which files still name the student."""

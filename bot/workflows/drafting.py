@@ -17,14 +17,14 @@ from bot.store.people import NEUTRAL, NOTHING, CourseRun, Enrolment
 from bot.store.work import Runtime, Work
 from bot.workflows.asker import action_data
 from bot.workflows.courses import lock_course
-from bot.workflows.erasure import Mentions, forgotten_among
+from bot.workflows.erasure import Mentions, aliases_in, forgotten_among
 from bot.workflows.known import Known
 from bot.workflows.lookup import draft_of, earlier_draft, verdict_counts
 from bot.workflows.lost_weeks import restore_doubts
 from bot.workflows.planning import PlannedWeek, plan_course, treatments_of
 from bot.workflows.recall import recall
 from bot.workflows.review import put_note
-from bot.workflows.roster import sync_roster
+from bot.workflows.roster import roster_mark, sync_roster
 from bot.workflows.sending import release
 from engine.course.fingerprint import fingerprint
 from engine.course.folder import Course, load_course
@@ -44,16 +44,23 @@ def draft_week(runtime: Runtime, course_id: int, week: int | None) -> int:
         folder = Path(work.session.get_one(CourseRun, course_id).folder)
     input_hash = fingerprint(folder)
     course = load_course(folder, week)
-    week = course.table.week
+    asked_for, week = week, course.table.week
     with runtime.reading() as work:
         run = work.session.get_one(CourseRun, course_id)
         known = recall(work.session, run, week, course.table.students.index)
+        ids = _enrolment_ids(work, course_id)
         work.session.expunge(run)
+    if fingerprint(folder) != input_hash or run.roster_hash != roster_mark(runtime, input_hash):
+        # The files changed after the roster was read, so these ids may name other people.
+        return draft_week(runtime, course_id, asked_for)
     planned = plan_course(course, known)
-    rows = _entries(run, course, planned, known, _enrolment_ids(runtime, course_id))
+    rows = _entries(run, course, planned, known, ids)
+    erased = _erased(run, course, known)
+    questions = map(asdict, planned.findings.questions)
+    unidentified = [say(run, "identity.doubt", run.settings.language)] if run.id_questions else []
     facts = {
-        "doubts": list(planned.findings.doubts),
-        "questions": [asdict(question) for question in planned.findings.questions],
+        "doubts": [*unidentified, *map(erased.hidden, planned.findings.doubts)],
+        "questions": [question for question in questions if not erased.found_in(question["text"])],
         "newly_marked": list(planned.findings.newly_marked),
         "clusters": [asdict(cluster) for cluster in planned.plan.clusters],
         "dendrogram": asdict(planned.plan.dendrogram),
@@ -83,10 +90,23 @@ def draft_week(runtime: Runtime, course_id: int, week: int | None) -> int:
     return week
 
 
-def _enrolment_ids(runtime: Runtime, course_id: int) -> dict[str | None, int]:
-    with runtime.reading() as work:
-        pairs = select(Enrolment.student_id, Enrolment.id).where(Enrolment.course_id == course_id)
-        return dict(work.session.exec(pairs).all())
+def _enrolment_ids(work: Work, course_id: int) -> dict[str | None, int]:
+    """Without the unidentified, since what the files say under their id may be about someone else."""
+    pairs = select(Enrolment.student_id, Enrolment.id).where(Enrolment.course_id == course_id)
+    return dict(work.session.exec(pairs.where(~col(Enrolment.unidentified))).all())
+
+
+def _erased(run: CourseRun, course: Course, known: Known) -> Mentions:
+    """The files may still name erased students, and what is found about those must not be stored."""
+    students, aliases = course.table.students, aliases_in(run)
+    gone = students.index.isin(known.forgotten)
+    shared = set(students["name"][~gone])
+    return Mentions(
+        {
+            who: ["" if name in shared else name, email, *aliases[who]]
+            for who, name, email in students.loc[gone, ["name", "email"]].itertuples()
+        }
+    )
 
 
 def _entries(
@@ -133,7 +153,7 @@ def _revise(work: Work, run: CourseRun, draft: Draft, rows: list[dict[str, Any]]
     """New data voids the approval and restarts the review. Holds, exclusions and notes stay."""
     session = work.session
     draft.revision = draft.drafted_revision = draft.revision + 1
-    draft.announced_at = draft.approved_at = None
+    draft.announced_at = draft.seen_at = draft.approved_at = None
     session.flush()
     session.exec(delete(Entry).where(col(Entry.draft_id) == draft.id))
     present = set(session.exec(select(Enrolment.id).where(Enrolment.course_id == run.id)))

@@ -6,10 +6,20 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlmodel import col, select
+from sqlmodel import col, delete, func, select
 
 from bot.delivery.letter import Attachment, Letter
-from bot.store.people import RESEARCHER, STAFF, CourseRun, Enrolment
+from bot.store.people import (
+    RESEARCHER,
+    STAFF,
+    STUDENT,
+    Address,
+    Audit,
+    CourseRun,
+    Enrolment,
+    Invitation,
+    Link,
+)
 from bot.store.work import Work
 from bot.workflows import outreach
 from bot.workflows.asker import SURE, Asker, whole_number
@@ -139,5 +149,34 @@ def dismiss(asker: Asker, argument: str) -> Letter:
         yes = asker.button("buttons.remove_sure", "dismiss", f"{member.id} {SURE}")
         return Letter(asker.say("staff.dismiss_question", name=member.label), [[yes]])
     text = asker.say("staff.dismissed", name=member.label)
-    asker.session.delete(member)
-    return Letter(text)
+    removal = remove_member(asker.work, member)
+    remarks = asker.say("identity.links_after_removal", name=member.label, removal=removal)
+    return Letter(f"{text}\n\n{remarks}".strip())
+
+
+class Removal(NamedTuple):
+    staff_links: int
+    """Unused ones, which no longer work."""
+    student_links: int
+    """Unused ones that the member may have a copy of. They still work, since students hold them too."""
+
+
+def remove_member(work: Work, member: Enrolment) -> Removal:
+    """End a member's access. They may hold any unused staff or researcher link, so all are cancelled."""
+    session = work.session
+    unused = (
+        (col(Invitation.course_id) == member.course_id)
+        & col(Invitation.used_at).is_(None)
+        & (col(Invitation.expires_at) > work.now)
+    )
+    actors = select(Address.channel + ":" + Address.handle).join(Link).where(Link.enrolment_id == member.id)
+    fetched = select(Audit.id).where(
+        Audit.course_id == member.course_id,
+        col(Audit.actor).in_(actors),
+        col(Audit.action).in_(("invite", "slips", "reissue")),
+    )
+    copied = select(func.count()).where(unused, Invitation.role == STUDENT, fetched.exists())
+    student_links = session.exec(copied).one()
+    cancelled = session.exec(delete(Invitation).where(unused, col(Invitation.role) != STUDENT))
+    session.delete(member)
+    return Removal(cancelled.rowcount, student_links)

@@ -92,6 +92,9 @@ def find_student(asker: Asker, line: str, *, then_text: bool = False) -> tuple[E
     student = asker.session.get(Enrolment, enrolment_id)
     if student is None or student.course_id != asker.course.id or student.role != STUDENT:
         raise asker.refusal("staff.no_such_student", query="")
+    typed_id = _words(line)[: len(_words(student.student_id or ""))] == _words(student.student_id or "")
+    if student.unidentified and student.name and typed_id:
+        raise asker.refusal("identity.use_the_name", student_id=student.student_id, name=student.name)
     if asker.audit:
         asker.audit.enrolment_id = student.id
     return student, rest.strip()

@@ -19,7 +19,7 @@ REMEMBERED_WEEKS = 6
 
 def recall(session: Session, course: CourseRun, week: int, student_ids: Iterable[str]) -> Known:
     in_course = (col(Enrolment.course_id) == course.id) & (col(Enrolment.role) == STUDENT)
-    student_id = col(Enrolment.student_id)
+    student_id, identified = col(Enrolment.student_id), ~col(Enrolment.unidentified)
 
     history: dict[str, list[Told]] = defaultdict(list)
     told = (
@@ -28,7 +28,7 @@ def recall(session: Session, course: CourseRun, week: int, student_ids: Iterable
         .where(
             Message.course_id == course.id, Message.purpose == Purpose.FEEDBACK, Message.state == State.SENT
         )
-        .where(col(Message.week).between(week - REMEMBERED_WEEKS, week - 1))
+        .where(identified, col(Message.week).between(week - REMEMBERED_WEEKS, week - 1))
         .where(col(Message.verdict).is_not(None))  # A restore may have lost what was said.
         .order_by(col(Message.week))
     )
@@ -40,7 +40,7 @@ def recall(session: Session, course: CourseRun, week: int, student_ids: Iterable
         .join(Link, col(Link.enrolment_id) == Enrolment.id)
         .join(Address, col(Address.id) == Link.address_id)
         .join(Person, col(Person.id) == Address.person_id)
-        .where(in_course, col(Person.language).is_not(None))
+        .where(in_course, identified, col(Person.language).is_not(None))
         .order_by(col(Link.id))
     )
     notes = (
@@ -48,16 +48,17 @@ def recall(session: Session, course: CourseRun, week: int, student_ids: Iterable
         .join(Adjustment)
         .join(Draft)
         .where(in_course, Draft.week == week, col(Draft.rehearsal).is_(False), Adjustment.note != "")
+        .where(identified)
     )
-    stored = session.exec(select(student_id, Enrolment.treatment).where(in_course)).all()
+    stored = session.exec(select(student_id, Enrolment.treatment, identified).where(in_course)).all()
     treatments = {
-        kind: treatment_of(course, Enrolment(treatment=kind), week) for kind in {k for _, k in stored}
+        kind: treatment_of(course, Enrolment(treatment=kind), week) for kind in {k for _, k, _ in stored}
     }
     return Known(
         history=dict(history),
         languages={str(student): str(language) for student, language in session.exec(chosen)},
         notes={str(student): note for student, note in session.exec(notes)},
-        treatments={str(student): treatments[kind] for student, kind in stored},
-        assigned=any(kind for _, kind in stored),
+        treatments={str(student): treatments[kind] for student, kind, sure in stored if sure},
+        assigned=any(kind for _, kind, _ in stored),
         forgotten=frozenset(forgotten_among(session, course, student_ids)),
     )

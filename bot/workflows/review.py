@@ -17,7 +17,9 @@ from bot.workflows.lookup import current_draft, find_student, reference, visible
 from bot.workflows.notices import tell_colleagues
 from bot.workflows.pending import expect
 from bot.workflows.standing import standing
+from bot.workflows.who_is_who import nobody_identified, unidentified_names
 from engine.course.fingerprint import fingerprint
+from engine.errors import InputError
 
 ANYWAY = "anyway"
 NOTE_BYTES = 450
@@ -30,6 +32,8 @@ def approve(asker: Asker, argument: str) -> Letter:
     draft = _open_draft(asker, version)
     if not has_messages(asker.work, draft):
         raise asker.refusal("staff.nothing_to_approve", week=draft.week)
+    if nobody_identified(asker.work, asker.course, draft):
+        raise asker.refusal("identity.waiting", names=unidentified_names(asker.course))
     stage = standing(asker.work, asker.course, draft).stage
     if stage == "outdated":
         raise asker.refusal("staff.outdated", week=draft.week)
@@ -43,7 +47,10 @@ def approve(asker: Asker, argument: str) -> Letter:
             [asker.button("buttons.approve_anyway", "approve", f"{version} {ANYWAY}")],
             [asker.button("buttons.hold", "hold", version)],
         ]
-        return Letter(asker.say("staff.approve_anyway", draft=draft, held_since=held_since), buttons)
+        text = asker.say("staff.approve_anyway", draft=draft, held_since=held_since)
+        if asker.address is None:
+            raise InputError(text)
+        return Letter(text, buttons)
     if not draft.approved_at:
         tell_colleagues(asker, "approve", week=draft.week)
     draft.approved_at, draft.held = asker.work.now, False

@@ -1,4 +1,4 @@
-"""Opening a study, sizing and assigning its arms and ending it, from the command line."""
+"""Opening a study, and sizing and assigning its arms, from the command line."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,14 +8,14 @@ import pandas as pd
 from sqlmodel import col, select
 
 from bot.config import read_config
-from bot.store.people import Enrolment
+from bot.store.people import CourseRun, Enrolment
 from bot.store.study import Consent, locked_design
 from bot.store.work import Runtime
 from bot.workflows.courses import lock_course, open_course, stored_course
-from bot.workflows.erasure import erase, forgotten_among, sweep
+from bot.workflows.erasure import forgotten_among
 from bot.workflows.roster import sync_roster
 from bot.workflows.study.arms import arms_of, design_of, enrolled, give_arms
-from engine.course.folder import files_naming, load_roster
+from engine.course.folder import load_roster
 from engine.course.settings import read_settings
 from engine.errors import InputError
 from engine.study.assignment import assign
@@ -43,6 +43,12 @@ def open_study(runtime: Runtime, folder: Path) -> int:
         instrument_of(folder, name, survey)
     course_id = open_course(runtime, folder)
     sync_roster(runtime, course_id)
+    with runtime.reading() as work:
+        if work.session.get_one(CourseRun, course_id).id_questions:
+            raise InputError(
+                f"{folder}: some ids may now name someone else, whose arm and consent are not these. "
+                f"Say who is who first: headway check {folder}"
+            )
     return course_id
 
 
@@ -98,21 +104,3 @@ def _traits(folder: Path, design: StudySettings, roster: pd.DataFrame) -> pd.Dat
     with suppress(NotTakenError):
         roster = roster.assign(pre=read_measure(folder, "pre", design.pre, roster.index).by_student)
     return traits_of(roster, list(dict.fromkeys(("pre", *TRAITS, *design.stratify))))
-
-
-def purge(runtime: Runtime, folder: Path, *, confirmed: bool) -> tuple[int, list[Path]]:
-    """Erase every student of the course. Returns how many, and the files that still name them."""
-    course_id = open_course(runtime, folder)
-    with runtime.reading() as work:
-        students = list(enrolled(work.session, course_id))
-    if not confirmed:
-        raise InputError(
-            f"This erases all {len(students)} students of {folder} from the database, with their messages, "
-            "consents and answers, and can't be undone. Save the report and the export first, then add --yes."
-        )
-    files = files_naming(folder, *students)
-    with runtime.work() as work:
-        course = lock_course(work, course_id)
-        erase(work, course, list(enrolled(work.session, course_id).values()))
-    sweep(runtime)
-    return len(students), files
