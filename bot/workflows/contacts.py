@@ -78,6 +78,8 @@ def reply(asker: Asker, argument: str) -> Letter:
         raise asker.refusal("staff.not_linked", name=student.label)
     if may_receive(asker.work, student, Purpose.ANSWER) == Refusal(BLOCKED):
         raise asker.refusal("channels.student_blocked", name=student.label)
+    if student.unidentified:
+        raise asker.refusal("identity.not_yet", name=student.label)
     if not text:
         expect(asker, "reply", reference(student.id))
         return Letter(asker.say("staff.type_the_reply", name=student.label))

@@ -15,7 +15,7 @@ from bot.store.work import Work
 from bot.workflows.asker import Asker
 from bot.workflows.lookup import earlier_draft, is_current_student, present_draft, verdict_counts
 from bot.workflows.notices import notify_staff
-from bot.workflows.questions import next_question
+from bot.workflows.questions import next_question, with_id_questions
 from bot.workflows.standing import coming_week, digest_key, mark_draft_seen, standing
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ def reachable(course: CourseRun) -> ColumnElement[bool]:
         .where(Link.enrolment_id == Enrolment.id, col(Link.agreed_at).is_not(None))
         .where(col(Address.blocked_at).is_(None), col(Link.channel).in_(course.settings.channels))
     )
-    return usable.exists() & col(Enrolment.stopped_at).is_(None)
+    return usable.exists() & col(Enrolment.stopped_at).is_(None) & ~col(Enrolment.unidentified)
 
 
 def announce(work: Work, course: CourseRun, draft: Draft) -> None:
@@ -61,7 +61,9 @@ def announce(work: Work, course: CourseRun, draft: Draft) -> None:
 
 
 def has_messages(work: Work, draft: Draft) -> bool:
-    """False in a study's baseline weeks, when the class is only scored."""
+    """False in a study's baseline weeks, unless staff must hear that ids have changed hands."""
+    if work.session.get_one(CourseRun, draft.course_id).id_questions:
+        return True
     some = select(Entry.enrolment_id).where(Entry.draft_id == draft.id, Entry.treatment != NOTHING)
     return work.session.exec(some.limit(1)).first() is not None
 
@@ -71,9 +73,8 @@ def status(asker: Asker, _: str = "") -> Letter:
     if draft is not None and has_messages(asker.work, draft):
         mark_draft_seen(asker.work, asker.course, draft)
         return digest(asker, draft)
-    return Letter(
-        asker.say("staff.status_without_draft", baseline=draft is not None, **_outlook(asker, draft))
-    )
+    text = asker.say("staff.status_without_draft", baseline=draft is not None, **_outlook(asker, draft))
+    return with_id_questions(asker, Letter(text))
 
 
 def digest(asker: Asker, draft: Draft, changes: Changes | None = None, *, overdue: bool = False) -> Letter:
@@ -110,7 +111,7 @@ def digest(asker: Asker, draft: Draft, changes: Changes | None = None, *, overdu
         more.append(asker.button("buttons.questions", "questions"))
     if outlook["requests"]:
         more.append(asker.button("buttons.requests", "requests"))
-    return Letter(text, [decide, closer, more])
+    return with_id_questions(asker, Letter(text, [decide, closer, more]))
 
 
 def _outlook(asker: Asker, draft: Draft | None) -> dict[str, object]:

@@ -23,6 +23,7 @@ from bot.workflows.lookup import draft_of, drafts
 from bot.workflows.lost_weeks import RESTORED, is_stand_in
 from bot.workflows.notices import tell_colleagues
 from bot.workflows.roster import sync_roster
+from bot.workflows.who_is_who import nobody_identified, unidentified_names
 from engine.course.settings import LANGUAGES
 from engine.course.timetable import waking
 from engine.errors import InputError
@@ -164,18 +165,22 @@ def release_now(
                     update(Message).where(_queued(course, week)).values(any_hour=True, not_before=work.now)
                 )
             return Released(course_id, week, (f"Week {week} was released before. Nobody gets it twice.",))
+        asker, names = Asker(work, course, "en"), unidentified_names(course)
+        left_out = (asker.say("identity.waiting", names=names),) if names else ()
+        if nobody_identified(work, course, draft):
+            raise InputError(*left_out)
         if (objections := _objections(work, course, draft, named)) and not force:
             reasons = "".join(f"\n- {objection}" for objection in objections)
             raise InputError(
                 f"Week {week} is held, and nothing was sent:{reasons}\nTo send it anyway, add --force."
             )
-        asker = audited(Asker(work, course, "en"), "send", draft)
+        asker = audited(asker, "send", draft)
         if draft.held:
             tell_colleagues(asker, "approve", week=week)
         draft.approved_at, draft.held = work.now, False
         release(work, course, draft, by_hand=True, any_hour=any_hour)
         quiet = () if has_messages(work, draft) else ("The study gives nobody a message about this week.",)
-        return Released(course_id, week, quiet)
+        return Released(course_id, week, (*quiet, *left_out))
 
 
 def _queued(course: CourseRun, week: int) -> ColumnElement[bool]:
