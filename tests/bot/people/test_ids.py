@@ -128,7 +128,7 @@ async def test_in_the_chat_the_old_link_sees_only_its_own_and_one_tap_settles_it
     digest = next(m for m in reversed(bio.tutor.messages) if "· week 4" in m.text)
     assert "Nothing goes to Ada Example, Bo Sample" in digest.text
 
-    own = json.loads((await term.say(chen, "/mydata")).content)
+    own = json.loads((await term.say(chen, "/mydata")).document)
     assert own["name"] == "Chen Madeup"
     assert "week 3" in (await term.say(chen, "/progress")).text
 
