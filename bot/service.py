@@ -12,7 +12,7 @@ from time import monotonic
 from sqlalchemy.exc import SQLAlchemyError
 from sqlmodel import col, func, select
 
-from bot.delivery.channel import Channel, MisconfiguredError, SendError, UnreachableError
+from bot.delivery.channel import MisconfiguredError, SendError, UnreachableError
 from bot.delivery.lane import nap
 from bot.delivery.receiving import webhook_secret
 from bot.delivery.registry import open_channels, require_channels
@@ -71,9 +71,8 @@ async def serve(
         listener = open_port(options.listen, needed=runtime.config.public_url is not None)
         if runtime.preview:
             log.info("This is a rehearsal: staff get the drafts, and nothing unasked goes to a student.")
-        checks = [_warn_of_refusal(*named) for named in sender.channels.items() if named[0] != "telegram"]
         mending = _open_once_mended(runtime, unopened, scheduler, options.look_seconds)
-        async with meanwhile(_stay_present(presence), mending, *checks), asyncio.TaskGroup() as tasks:
+        async with meanwhile(_stay_present(presence), mending), asyncio.TaskGroup() as tasks:
             tasks.create_task(sender.stay(stop, webhook_url))
             if listener:
                 tasks.create_task(serve_web(routes, stack.enter_context(listener), stop))
@@ -146,16 +145,6 @@ async def _refuse_wrong_token(sender: Sender) -> None:
         raise InputError(str(error)) from None
     except SendError:
         pass  # An outage is for the outbox to sit out, or to report.
-
-
-async def _warn_of_refusal(name: str, channel: Channel) -> None:
-    """A wrong password should show now, and not on the day of sending. The other channels go on."""
-    try:
-        await channel.check()
-    except MisconfiguredError as error:
-        log.warning("Nothing can be sent by %s: %s", name, error)
-    except SendError:
-        pass
 
 
 async def _stay_present(presence: Presence) -> None:

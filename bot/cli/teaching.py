@@ -56,6 +56,8 @@ def status(
     form: FormatOption = Format.table,
 ) -> None:
     """What became of each student's message, and when they acknowledged it."""
+    from bot.workflows.asker import Asker
+    from bot.workflows.channel_faults import fault_lines
     from bot.workflows.courses import stored_course
     from bot.workflows.record import deliveries
     from engine.course.settings import read_settings
@@ -64,6 +66,8 @@ def status(
     with runtime().reading() as work:
         run = stored_course(work.session, settings)
         found = deliveries(work.session, run, week) if run else []
+        for line in fault_lines(Asker(work, run, "en")) if run else ():
+            remark(line)
     if not found:
         remark(f"{f'Week {week} has not' if week else 'No week has'} been drafted or sent yet.")
     rows = (

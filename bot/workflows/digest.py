@@ -1,7 +1,7 @@
 """What staff are told about a draft."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from sqlalchemy import ColumnElement
@@ -13,6 +13,7 @@ from bot.store.messages import Contact, Message, Purpose, State
 from bot.store.people import FEEDBACK, NOTHING, Address, CourseRun, Enrolment, Link
 from bot.store.work import Work
 from bot.workflows.asker import Asker
+from bot.workflows.channel_faults import fault_lines
 from bot.workflows.lookup import earlier_draft, is_current_student, present_draft, verdict_counts
 from bot.workflows.notices import notify_staff
 from bot.workflows.questions import next_question, with_id_questions
@@ -69,6 +70,11 @@ def has_messages(work: Work, draft: Draft) -> bool:
 
 
 def status(asker: Asker, _: str = "") -> Letter:
+    letter = _week_status(asker)
+    return replace(letter, text="\n\n".join([letter.text, *fault_lines(asker)]))
+
+
+def _week_status(asker: Asker) -> Letter:
     draft = present_draft(asker.work, asker.course)
     if draft is not None and has_messages(asker.work, draft):
         mark_draft_seen(asker.work, asker.course, draft)
