@@ -193,7 +193,7 @@ async def test_serve_starts_in_an_outage_and_reports_it(site, server, caplog):
                     health = (await client.get(f"http://127.0.0.1:{port}/health")).json()
             await asyncio.sleep(0.4)
         await ada.receive("Made-up feedback")
-        await server.until(lambda: "Updates are arriving again" in caplog.text)
+        await server.until(lambda: "Telegram answers again" in caplog.text)
     assert caplog.text.count("Updates are not arriving") == 1
     assert "Can't reach Telegram" in health.pop("causes")["telegram"]
     assert health == {"status": "degraded", "role": "sender", "failing": ["telegram"]}
