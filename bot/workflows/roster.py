@@ -143,7 +143,7 @@ def _compare(
 
 
 def _with_a_record(work: Work, course: CourseRun) -> set[int]:
-    has: ColumnElement[bool] = col(Enrolment.arm).is_not(None)
+    has: ColumnElement[bool] = col(Enrolment.arm).is_not(None) | col(Enrolment.unidentified)
     for owner in (Link, Invitation, Entry, Contact, Consent):
         has |= select(owner.id).where(col(owner.enrolment_id) == Enrolment.id).exists()
     return set(work.session.exec(select(Enrolment.id).where(Enrolment.course_id == course.id, has)))

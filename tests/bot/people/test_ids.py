@@ -184,3 +184,11 @@ def test_force_does_not_spend_a_week_that_nobody_can_be_sent(headway, course, jo
     headway("answer", course, *id_questions(headway, course), "a")
     assert headway("send", course, "--week", 4).code == 0
     assert [name for name, phone in phones.items() if not about(phone, 4)] == ["Ada"]
+
+
+def test_the_question_outlasts_the_draft_that_was_the_students_only_record(headway, course):
+    headway("draft", course)
+    fill_down(course, "s003")
+    assert "say who is who" in headway("draft", course).out
+    assert headway("answer", course, *id_questions(headway, course), "a").code == 0
+    assert "who is who" not in headway("draft", course).out
