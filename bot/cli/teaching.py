@@ -90,6 +90,7 @@ def draft(course: CourseArgument, week: WeekOption = None) -> None:
     from bot.workflows.digest import changes_in, digest
     from bot.workflows.drafting import draft_week
     from bot.workflows.lookup import draft_of
+    from bot.workflows.standing import mark_draft_seen
     from bot.workflows.terminal import at_terminal
 
     week = draft_week(runtime(), open_course(runtime(), course), week)
@@ -97,6 +98,7 @@ def draft(course: CourseArgument, week: WeekOption = None) -> None:
         audited(asker, "draft")
         made = draft_of(asker.work, asker.course, week)
         assert made is not None
+        mark_draft_seen(asker.work, asker.course, made)
         print(printable(digest(asker, made, changes_in(asker.work, asker.course, made)).text))
 
 

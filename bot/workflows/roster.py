@@ -67,9 +67,8 @@ def sync_roster(runtime: Runtime, course_id: int) -> None:
         forgotten = forgotten_among(work.session, course, students.index)
         for student_id, paths in naming.items():
             row, named = forgotten[student_id], [str(path.relative_to(folder)) for path in paths]
-            row.unreported = False
             log.warning("%s: a student was erased, but is still named in %s", course.code, ", ".join(named))
-            tell_staff(
+            row.unreported = not tell_staff(
                 work, course, f"forgotten:{row.id}", "staff.forgotten", student_id=student_id, files=named
             )
         students = students.drop(index=list(forgotten))

@@ -133,6 +133,16 @@ async def test_a_reply_to_a_student_who_has_blocked_the_bot_is_not_said_to_be_on
     assert WORDS in (await term.say(tutor, "/requests")).text
 
 
+async def test_an_erasure_is_reported_with_the_first_files_after_an_unblock(term, ada, tutor):
+    tutor.block()
+    await term.say(ada, "/forget")
+    await term.press(ada, "Yes, erase my data")
+    await term.settle()
+    tutor.unblock()
+    await term.end_week(term.courses[0], 3)
+    assert len(having(tutor, "students.csv")) == 1
+
+
 @pytest.fixture
 async def unreviewed(term, ada, tutor):
     """Week 3 was approved. Week 4's digest could not be delivered, and its send time has passed."""
