@@ -8,6 +8,8 @@ import socket
 import threading
 from dataclasses import dataclass
 
+from tests.support.telegram.wire import Connection
+
 
 @dataclass
 class Trouble:
@@ -116,3 +118,20 @@ class LoopbackServer:
         while self._transports:
             self._transports.pop().abort()
         await asyncio.sleep(0)
+
+
+class HttpServer(LoopbackServer):
+    async def start(self, listener):
+        return await asyncio.start_server(self._serve, sock=listener)
+
+    async def answer(self, connection):
+        """Serves one request, and says whether the connection stays open."""
+        raise NotImplementedError
+
+    async def _serve(self, reader, writer):
+        self._transports.append(writer.transport)
+        connection = Connection(reader, writer)
+        with contextlib.suppress(OSError, asyncio.IncompleteReadError, asyncio.CancelledError):
+            while await self.answer(connection):
+                pass
+        connection.reset()

@@ -4,15 +4,12 @@ with TokenServer() as tokens, MailServer(bearer=("me@example.edu", tokens.valid)
     ...    # settings in tokens.microsoft or tokens.google
 """
 
-import asyncio
 import base64
-import contextlib
 import hashlib
 import secrets
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from tests.support.loopback import LoopbackServer
-from tests.support.telegram.wire import Connection
+from tests.support.loopback import HttpServer
 
 CLIENT = {"client_id": "made-up-client", "client_secret": "made-up~client+secret"}
 REFRESH_TOKEN = "1//made-up-refresh-token"
@@ -22,7 +19,7 @@ GRANTS = [
 ]
 
 
-class TokenServer(LoopbackServer):
+class TokenServer(HttpServer):
     def __init__(self):
         super().__init__()
         self.valid = set()
@@ -50,18 +47,11 @@ class TokenServer(LoopbackServer):
         self._consents[code := f"4/{secrets.token_hex(8)}"] = (asked["code_challenge"], asked["redirect_uri"])
         return f"{asked['redirect_uri']}/?{urlencode({'state': asked['state'], 'code': code})}"
 
-    async def start(self, listener):
-        return await asyncio.start_server(self._serve, sock=listener)
+    async def answer(self, connection):
+        connection.write(*self._reply((await connection.read())[1]))
+        return True
 
-    async def _serve(self, reader, writer):
-        self._transports.append(writer.transport)
-        connection = Connection(reader, writer)
-        with contextlib.suppress(OSError, asyncio.IncompleteReadError, asyncio.CancelledError):
-            while True:
-                connection.write(*self._answer((await connection.read())[1]))
-        connection.reset()
-
-    def _answer(self, form):
+    def _reply(self, form):
         if (client := {name: form.pop(name, None) for name in CLIENT}) != CLIENT:
             return 401, {"error": "invalid_client", "error_description": f"AADSTS7000215: not {client}"}
         more = {}

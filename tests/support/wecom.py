@@ -12,7 +12,6 @@ messages a minute to one member, markup other than links) is noted in `breaches`
 """
 
 import asyncio
-import contextlib
 import json
 import re
 import secrets
@@ -20,8 +19,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass
 
-from tests.support.loopback import LoopbackServer
-from tests.support.telegram.wire import Connection
+from tests.support.loopback import HttpServer
 
 CORP, AGENT, SECRET = "wwmadeup00000000", 1000002, "made-up-wecom-secret"
 ANCHOR = re.compile(r'<a href="([^"]+)">([^<]*)</a>')
@@ -50,7 +48,7 @@ class Note:
         return {label: url for url, label in ANCHOR.findall(self.content)}
 
 
-class FakeWeCom(LoopbackServer):
+class FakeWeCom(HttpServer):
     def __init__(self, token_life=7200):
         super().__init__()
         self.token_life = token_life
@@ -80,18 +78,7 @@ class FakeWeCom(LoopbackServer):
     def expire_tokens(self):
         self._valid.clear()
 
-    async def start(self, listener):
-        return await asyncio.start_server(self._serve, sock=listener)
-
-    async def _serve(self, reader, writer):
-        self._transports.append(writer.transport)
-        connection = Connection(reader, writer)
-        with contextlib.suppress(OSError, asyncio.IncompleteReadError, asyncio.CancelledError):
-            while await self._answer(connection):
-                pass
-        connection.reset()
-
-    async def _answer(self, connection):
+    async def answer(self, connection):
         path, fields = await connection.read()
         fault = None
         if path == "/cgi-bin/gettoken":
