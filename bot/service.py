@@ -5,7 +5,7 @@ import contextlib
 import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
@@ -62,8 +62,8 @@ async def serve(
 
         def health() -> Health:
             now = sender.health()
-            own = {"courses": bool(unopened), "scheduler": scheduler.stalled}
-            return replace(now, failing=[*now.failing, *(part for part, fails in own.items() if fails)])
+            failing = [*now.failing, "courses"] if unopened else now.failing
+            return Health(now.role, failing, scheduler.stalled)
 
         routes = [health_route(runtime, health), *pages.routes(runtime)]
         if webhook_url:

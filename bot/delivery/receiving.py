@@ -88,9 +88,7 @@ class Receiver:
                 wait = rest
             else:
                 if self.failing:
-                    log.info(
-                        "%s answers again.", "Telegram" if self.failing == "telegram" else "The database"
-                    )
+                    log.info("Updates are arriving again.")
                 self.failing = None
                 return
             rest = min(2 * rest, LONGEST_REST)

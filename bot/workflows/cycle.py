@@ -16,6 +16,7 @@ from bot.store.work import Runtime, Work
 from bot.workflows.answered import report_delivery
 from bot.workflows.asker import Asker
 from bot.workflows.channel_faults import report_faults
+from bot.workflows.clock import correct_times, redate_uploads
 from bot.workflows.courses import lock_course, reread_settings
 from bot.workflows.digest import announce, digest, has_messages
 from bot.workflows.lookup import draft_of, drafts, last_released
@@ -42,10 +43,13 @@ def look(runtime: Runtime, course_id: int) -> Callable[[], None] | None:
     # Before all else: neither a pause nor a broken folder may hold up a student's request.
     follow_up_requests(runtime, course_id)
     with runtime.reading() as work:
-        folder = Path(work.session.get_one(CourseRun, course_id).folder)
+        course = work.session.get_one(CourseRun, course_id)
+    folder = Path(course.folder)
+    redate_uploads(folder, course.settings, work.now)
     seen = fingerprint(folder)
     with runtime.work() as work:
         course = lock_course(work, course_id)
+        correct_times(work, course)
         report_faults(work, course)
         if seen != course.seen_hash:
             course.seen_hash, course.changed_at, course.problem = seen, work.now, ""
