@@ -83,7 +83,13 @@ def add(
 @app.command()
 def check(course: CourseArgument, week: WeekOption = None) -> None:
     """Show what was understood from each file and what is missing; at a terminal, ask what is open."""
+    from engine.feedback.rehearsal import rehearse
+    from engine.wording import Wording
+
     found = _survey(course, week)
+    wording = Wording(course)
+    wording.check()
+    rehearse(wording, found.settings)
     _print_findings(found)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         _print_questions(found)

@@ -88,7 +88,9 @@ class Receiver:
                 wait = rest
             else:
                 if self.failing:
-                    log.info("Updates are arriving again.")
+                    log.info(
+                        "%s answers again.", "Telegram" if self.failing == "telegram" else "The database"
+                    )
                 self.failing = None
                 return
             rest = min(2 * rest, LONGEST_REST)

@@ -14,6 +14,7 @@ from bot.store.database import insert_new
 from bot.store.drafts import Draft
 from bot.store.people import CourseRun
 from bot.store.work import Runtime, Work
+from bot.workflows.clock import correct_times, redate_uploads
 from engine.course.calendar import Calendar
 from engine.course.fingerprint import fingerprint
 from engine.course.settings import SETTINGS_FILE, CourseSettings, read_settings
@@ -41,6 +42,7 @@ def open_course(runtime: Runtime, folder: Path) -> int:
     """Check that a course can send, and bring its record up to date with its folder."""
     settings = sendable_settings(folder)
     folder = folder.resolve()
+    redate_uploads(folder, settings, runtime.clock())
     seen = fingerprint(folder)
     with runtime.work() as work:
         row = {"code": settings.id, "folder": str(folder), "settings_text": _text(folder)}
@@ -50,6 +52,7 @@ def open_course(runtime: Runtime, folder: Path) -> int:
         refuse_twin(course, folder)
         course.folder = str(folder)
         reread_settings(work, course)
+        correct_times(work, course)
         if course.seen_hash != seen:
             course.seen_hash, course.changed_at, course.problem = seen, None, ""
         return course.id
