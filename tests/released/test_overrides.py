@@ -18,7 +18,7 @@ def variables(*body):
 def test_a_copy_of_every_template_passes_the_check(released):
     wording = Wording(released)
     wording.check()
-    assert len(wording.overridden) == 50
+    assert len(wording.overridden) == 51
 
 
 def test_a_block_may_still_use_the_variables_of_any_other(released):

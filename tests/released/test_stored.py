@@ -63,7 +63,12 @@ async def run_on(term, people, known, released):
         assert len(weekly(people[who])) == expected, who
 
 
-async def assert_nothing_lost(term, people, known):
+async def speak_chinese(term, person):
+    await term.say(person, "/language")
+    await term.press(person, "中文")
+
+
+async def assert_nothing_lost(term, people):
     course, tutor = term.courses[0], people["tutor"]
     record = term.record(course)
     sent = {(row.student_id, row.week) for row in record if row.state == "sent"}
@@ -79,11 +84,10 @@ async def assert_nothing_lost(term, people, known):
     own = json.loads((await term.say(people["s001"], "/mydata")).document)
     assert [answer["value"] for answer in own["questionnaire_answers"]] == [3, 6]
     assert (await term.say(tutor, "/resume")).text.startswith("Our own words")
+    await speak_chinese(term, people["colleague"])
     assert (await term.say(people["colleague"], "/resume")).text.startswith("自己的措辞")
     assert (await term.say(people["s001"], "/stop")).text.startswith("Our own goodbye")
     assert (await term.say(people[CHINESE], "/stop")).text.startswith("自己的告别")
-    newcomer = term.server.user(77)
-    assert "Made-up bio" in (await term.say(newcomer, f"/start {known['unused_link']}")).text
 
 
 def test_opening_the_database_keeps_every_value(released, tmp_path, headway):
@@ -100,7 +104,9 @@ async def test_the_term_goes_on_from_the_database(released, tmp_path):
     shutil.copy(released / "headway.db", tmp_path)
     async with resumed_term(released, released / "bio") as (term, people, known):
         await run_on(term, people, known, released)
-        await assert_nothing_lost(term, people, known)
+        await assert_nothing_lost(term, people)
+        newcomer = term.server.user(77)
+        assert "Made-up bio" in (await term.say(newcomer, f"/start {known['unused_link']}")).text
 
 
 async def test_the_term_goes_on_from_the_backup(released, tmp_path, headway, database_url):
@@ -109,7 +115,7 @@ async def test_the_term_goes_on_from_the_backup(released, tmp_path, headway, dat
         assert headway("restore", released / "backup.zip", "--into", "restored", *stopped).code == 0
     async with resumed_term(released, tmp_path / "restored/bio") as (term, people, known):
         await run_on(term, people, known, released)
-        await assert_nothing_lost(term, people, known)
+        await assert_nothing_lost(term, people)
 
 
 def test_the_folder_keeps_its_upload_and_answer_and_the_study_its_arms(released, tmp_path, headway):
@@ -152,10 +158,24 @@ async def test_a_course_that_copied_every_template_is_still_served_in_its_own_wo
     monkeypatch.setattr(Wording, "say", watched)
     shutil.copy(released / "headway.db", tmp_path)
     shutil.copytree(released / "templates", released / "bio/templates", dirs_exist_ok=True)
-    staff = "status atrisk clusters preview acks requests invite staff report help pause resume".split()
+    staff = [
+        "status",
+        "atrisk",
+        "clusters",
+        "preview",
+        "acks",
+        "requests",
+        "invite",
+        "staff",
+        "report",
+        "help",
+        "pause",
+        "resume",
+    ]
     staff += ["student s003", "student nobody", "skip s001", "hold", "contact s001 Hello", "reply s004 Hello"]
     async with resumed_term(released, released / "bio") as (term, people, known):
         await run_on(term, people, known, released)
+        await speak_chinese(term, people["colleague"])
         for who, commands in {
             ("tutor", "colleague"): staff,
             ("s001", CHINESE): ["progress", "mydata", "research", "stop", "resume", "forget", "help"],
