@@ -5,7 +5,7 @@
 | bio/ | A course with a study, an upload, an answered question, and overrides in both languages |
 | headway.db | Its database as week 4 was queued. Week 3 has gone out, with presses, requests and a /stop |
 | backup.zip | A backup of that moment |
-| known.json | That moment, people's chat ids, an invitation made just after the backup, and the buttons of week 3 |
+| known.json | That moment, chat ids, an invitation made just after the backup, and week 3's buttons |
 | weeks-to-5.csv | The course's next weeks.csv |
 | risk.safetensors, last/, risks.json | A fine-tuned model, a finished term, and what it predicted there |
 | grades.model, later.csv, forecasts.json | A grade model, some students, and what it forecast for them |
