@@ -189,10 +189,9 @@ class _Counting(NodeTransformer):
             node.nodes = [_through(_written, part) for part in node.nodes]
         elif isinstance(node, nodes.Include | nodes.Import | nodes.FromImport | nodes.Extends):
             node.template = _through(_stepped, node.template)
-        elif isinstance(node, nodes.Concat | nodes.List | nodes.Dict) or (
-            isinstance(node, nodes.Tuple) and node.ctx == "load"
-        ):
-            return _through(_checked, node)
+        elif isinstance(node, nodes.Concat | nodes.List | nodes.Dict | nodes.Tuple):
+            is_target = isinstance(node, nodes.Tuple) and node.ctx != "load"  # As in: for a, b in pairs
+            return node if is_target else _through(_checked, node)
         return node
 
 
@@ -230,7 +229,7 @@ class BoundedEnvironment(SandboxedEnvironment):
                     budget.allow(budget.measure(repeated) * times)
         return _checked(context, super().call_binop(context, operator, left, right))
 
-    def call(self, context: Context, callee: Any, /, *arguments: Any, **named: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, callee: Any, /, *arguments: Any, **named: Any) -> Any:
         method = getattr(callee, "__wrapped__", callee)  # The sandbox wraps str.format.
         name = getattr(method, "__name__", "")
         if name == "join":

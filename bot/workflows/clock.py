@@ -1,7 +1,7 @@
 """Putting right what was stamped while the machine's clock ran fast.
 
 A stored time can also lie ahead because the clock is slow now. So nothing is redated unless the clock shows
-a time within the course's term.
+a time within the course's term, and no upload or record of the past unless it lies beyond the term.
 """
 
 import logging
@@ -34,7 +34,7 @@ def redate_uploads(folder: Path, settings: CourseSettings, now: datetime) -> Non
     """A download is dated by its upload, so one from the future would count for no week of this term."""
     if not _in_term(settings, now):
         return
-    ahead = (now + MARGIN).astimezone(UTC).strftime(UPLOAD_FOLDER)
+    ahead = _beyond_term(settings, now).astimezone(UTC).strftime(UPLOAD_FOLDER)
     names = ((now + timedelta(seconds=later)).astimezone(UTC).strftime(UPLOAD_FOLDER) for later in count())
     for upload in sorted(folder.glob("exports/uploaded-[0-9]*Z")):
         if upload.name > ahead:
@@ -67,24 +67,31 @@ def _in_term(settings: CourseSettings, now: datetime) -> bool:
     return settings.start is not None and -4 <= Calendar.of(settings).week_at(now) <= settings.weeks + 1
 
 
+def _beyond_term(settings: CourseSettings, now: datetime) -> datetime:
+    return max(now + MARGIN, Calendar.of(settings).end(settings.weeks + 1))
+
+
 def _redate_records(work: Work, course: CourseRun) -> None:
     """The times that a wait, a reminder or a limit is counted from."""
 
-    def reset(column: Any, scope: Any, to: datetime | None = work.now) -> None:
-        work.session.exec(update(column.class_).where(scope, column > work.now + MARGIN).values({column: to}))
+    def reset(column: Any, scope: Any, after: datetime, to: datetime | None = work.now) -> None:
+        work.session.exec(update(column.class_).where(scope, column > after).values({column: to}))
 
+    ahead, beyond = work.now + MARGIN, _beyond_term(course.settings, work.now)
     members = select(Enrolment.id).where(Enrolment.course_id == course.id)
+    drafts = col(Draft.course_id) == course.id
     for column in (Draft.announced_at, Draft.seen_at, Draft.approved_at, Draft.released_at):
-        reset(column, Draft.course_id == course.id)
-    reset(Draft.reminded_at, Draft.course_id == course.id, None)
+        reset(column, drafts, beyond)
+    reset(Draft.reminded_at, drafts, beyond, None)
     for column in (Message.sent_at, Message.acknowledged_at):
-        reset(column, Message.course_id == course.id)
+        reset(column, Message.course_id == course.id, beyond)
     for column in (Link.linked_at, Link.agreed_at):
-        reset(column, col(Link.enrolment_id).in_(members))
-    reset(Contact.at, col(Contact.enrolment_id).in_(members))
+        reset(column, col(Link.enrolment_id).in_(members), beyond)
+    reset(Contact.at, col(Contact.enrolment_id).in_(members), beyond)
     # These are meant to lapse within the hour.
-    reset(Invitation.expires_at, (col(Invitation.course_id) == course.id) & (Invitation.role != STUDENT))
-    reset(Person.pending_until, True)
+    staff_links = (col(Invitation.course_id) == course.id) & (Invitation.role != STUDENT)
+    reset(Invitation.expires_at, staff_links, ahead)
+    reset(Person.pending_until, True, ahead)
 
 
 def _free_messages(work: Work, course: CourseRun) -> None:

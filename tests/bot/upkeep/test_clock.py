@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
+import pytest
 import time_machine
 
 from bot.scheduler import Scheduler
@@ -81,14 +82,15 @@ async def test_a_staff_link_made_meanwhile_does_not_last_a_year(term):
     assert "expired" in visitor.last.text
 
 
-async def test_a_clock_that_is_briefly_slow_rewrites_no_record(term):
+@pytest.mark.parametrize("span", [YEAR, timedelta(weeks=2)], ids=str)
+async def test_a_clock_that_is_briefly_slow_rewrites_no_record(term, span):
     course = term.course("bio", students=6)
     tutor, students = await term.staff(course), await term.students(course)
     await term.send_week(course, 3, tutor)
     await term.press(students["s001"], "Got it")
     before = term.record(course)
-    await leap(term, -YEAR)
-    await leap(term, YEAR)
+    await leap(term, -span)
+    await leap(term, span)
     assert term.record(course) == before
 
 
