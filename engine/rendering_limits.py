@@ -189,9 +189,15 @@ class _Counting(NodeTransformer):
             node.nodes = [_through(_written, part) for part in node.nodes]
         elif isinstance(node, nodes.Include | nodes.Import | nodes.FromImport | nodes.Extends):
             node.template = _through(_stepped, node.template)
-        elif isinstance(node, nodes.Concat | nodes.List | nodes.Dict | nodes.Tuple):
-            is_target = isinstance(node, nodes.Tuple) and node.ctx != "load"  # As in: for a, b in pairs
-            return node if is_target else _through(_checked, node)
+        elif isinstance(node, nodes.Tuple) and node.ctx != "load":
+            return node  # It only names variables, as in: for a, b in pairs
+        elif isinstance(node, nodes.Expr) and type(node) in (
+            nodes.Concat,
+            nodes.List,
+            nodes.Dict,
+            nodes.Tuple,
+        ):
+            return _through(_checked, node)
         return node
 
 
