@@ -191,17 +191,12 @@ class _Counting(NodeTransformer):
             node.template = _through(_stepped, node.template)
         elif isinstance(node, nodes.Tuple) and node.ctx != "load":
             return node  # It only names variables, as in: for a, b in pairs
-        elif isinstance(node, nodes.Expr) and type(node) in (
-            nodes.Concat,
-            nodes.List,
-            nodes.Dict,
-            nodes.Tuple,
-        ):
+        elif isinstance(node, nodes.Concat | nodes.List | nodes.Dict | nodes.Tuple):
             return _through(_checked, node)
         return node
 
 
-def _through(counter: Callable[..., Any], value: nodes.Expr) -> nodes.Expr:
+def _through(counter: Callable[..., Any], value: nodes.Node) -> nodes.Expr:
     attributes = {"lineno": value.lineno, "environment": value.environment}
     return nodes.Filter(value, counter.__name__, [], [], None, None, **attributes)
 

@@ -42,6 +42,7 @@ def init(
 ) -> None:
     """Make a commented course folder."""
     from engine.course.new import EXPORTS_FOLDER, create_course
+    from engine.course.settings import SETTINGS_FILE
 
     if more and not downloads:
         raise InputError(f"Name one course folder. To start from files: headway init {course} --from FILES")
@@ -56,13 +57,24 @@ def init(
         language,
         contact,
     )
+
+    def create(folder: Path) -> None:
+        settings = folder / SETTINGS_FILE
+        was_there = settings.exists()
+        try:
+            create_course(folder, *details)
+        except OSError:
+            if not was_there:  # Half a course.toml, as on a full disk, would refuse the next try.
+                settings.unlink(missing_ok=True)
+            raise
+
     if not sources:
-        create_course(course, *details)
+        create(course)
         remark(f"Made {course}. Put downloads in its {EXPORTS_FOLDER} folder and run: headway check {course}")
         return
     from engine.course.uploads import start_from
 
-    start_from(course, sources, lambda folder: create_course(folder, *details))
+    start_from(course, sources, create)
     remark(f"Made {course}. Look over its course.toml, above all weeks, start and timezone.\n")
     check(course)
 

@@ -65,6 +65,7 @@ def site(tmp_path, disk, server):
 def test_commands_name_it_and_work_once_there_is_room(site, disk):
     (site.folder / "grades.csv").write_text(gradebook({"Lab": [70] * 6}).replace(",00", ",s00"))
     commands = [("resume", site.course), ("add", site.course, "grades.csv"), ("backup", disk.folder)]
+    commands.append(("init", disk.folder / "new"))
     assert site.run("pause", site.course).returncode == 0
     disk.fill()
     for command in commands:
@@ -76,7 +77,7 @@ def test_commands_name_it_and_work_once_there_is_room(site, disk):
     assert (found.returncode, found.stdout.count("is full"), "damaged" in found.stdout) == (1, 2, False)
     disk.free()
     done = [site.run(*command) for command in commands]
-    assert [each.returncode for each in done] == [0, 0, 0]
+    assert [each.returncode for each in done] == [0, 0, 0, 0]
     assert "running again" in done[0].stdout
 
 
