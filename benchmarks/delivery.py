@@ -27,7 +27,7 @@ from bot.worker import IDLE_SECONDS
 from bot.workflows.courses import open_course
 from bot.workflows.roster import sync_roster
 from bot.workflows.sending import release
-from engine.course.made_up import made_up_class, write_table
+from engine.folder.made_up import made_up_class, write_table
 from tests.support.cohort import chat_of, join
 from tests.support.databases import fresh_postgres
 from tests.support.serving import Site, write_settings

@@ -18,9 +18,9 @@ from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from engine.course.folder import load_course
-from engine.course.made_up import made_up_class, write_table
 from engine.course.table import WeeklyTable
+from engine.folder.load import load_course
+from engine.folder.made_up import made_up_class, write_table
 from engine.grades.choices import LEAF_SIZES, FitSettings
 from engine.grades.fit import fit
 from engine.grades.made_up import DRIVERS, made_up_grades

@@ -17,7 +17,7 @@ from typing import Any
 
 import httpx
 
-from engine.course.made_up import made_up_class, write_table
+from engine.folder.made_up import made_up_class, write_table
 from tests.support.serving import Site, free_port, write_settings
 from tests.support.telegram.waiting import wait_until
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from bot.cli.options import Format
 from bot.cli.output import print_table, remark
-from engine.course.folder import Course, load_course
+from engine.folder.load import Course, load_course
 from engine.prediction import pretraining, scores
 from engine.prediction.backtest import MARKS_SO_FAR, Predictor, replay, rivals, with_baseline, with_model
 from engine.prediction.baselines import marks_so_far

@@ -27,7 +27,7 @@ from benchmarks.timing import Cost, cost, floor
 from bot.delivery.links import LIFE, Signer, Ticket
 from bot.store.drafts import Draft
 from bot.store.people import Enrolment, Link
-from engine.course.made_up import made_up_class, write_table
+from engine.folder.made_up import made_up_class, write_table
 from tests.support.cohort import chat_of, join
 from tests.support.serving import HEADWAY, Site, write_settings
 from tests.support.telegram import FakeTelegram, User

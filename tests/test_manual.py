@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import time_machine
 
-from engine.course.made_up import made_up_class, write_table
+from engine.folder.made_up import made_up_class, write_table
 from tests.support.reference import PAGE, commands, reference
 from tests.support.telegram import FakeTelegram
 

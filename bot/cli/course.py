@@ -16,7 +16,7 @@ from engine.course.findings import Choice, FileReport, Question
 from engine.errors import InputError
 
 if TYPE_CHECKING:
-    from engine.course.folder import Course
+    from engine.folder.load import Course
 
 app = typer.Typer()
 
@@ -39,7 +39,7 @@ def init(
     contact: Annotated[str, typer.Option(help="The person that students are told to turn to.")] = "",
 ) -> None:
     """Make a commented course folder."""
-    from engine.course.new import EXPORTS_FOLDER, create_course
+    from engine.folder.new import EXPORTS_FOLDER, create_course
 
     if more and not downloads:
         raise InputError(f"Name one course folder. To start from files: headway init {course} --from FILES")
@@ -58,7 +58,7 @@ def init(
         create_course(course, *details)
         remark(f"Made {course}. Put downloads in its {EXPORTS_FOLDER} folder and run: headway check {course}")
         return
-    from engine.course.uploads import start_from
+    from engine.folder.uploads import start_from
 
     start_from(course, sources, lambda folder: create_course(folder, *details))
     remark(f"Made {course}. Look over its course.toml, above all weeks, start and timezone.\n")
@@ -71,8 +71,8 @@ def add(
     files: Annotated[list[Path], typer.Argument(metavar="FILES...", help="Downloads, untouched.")],
 ) -> None:
     """Check downloads against a course, and file them under today's date."""
-    from engine.course.uploads import add_upload
-    from engine.sheets import read_bytes
+    from engine.exports.tables.read_tables import read_bytes
+    from engine.folder.uploads import add_upload
 
     for path in files:
         _print_report(add_upload(course, path.name, read_bytes(path), datetime.now(UTC)))
@@ -86,7 +86,7 @@ def check(course: CourseArgument, week: WeekOption = None) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         _print_questions(found)
         return
-    from engine.course.answers import answer
+    from engine.folder.answers import answer
 
     asked: set[str] = set()
     # An answer can settle other questions or raise new ones, so the folder is read again after each.
@@ -113,7 +113,7 @@ def answer_question(
     week: WeekOption = None,
 ) -> None:
     """Answer an open question, without a prompt."""
-    from engine.course.answers import answer
+    from engine.folder.answers import answer
 
     question = next((each for each in _survey(course, week).findings.questions if each.key == key), None)
     if question is None:
@@ -126,7 +126,7 @@ def answer_question(
 @app.command()
 def table(course: CourseArgument, week: WeekOption = None, form: FormatOption = Format.table) -> None:
     """Print the weekly table as it was read."""
-    from engine.course.folder import load_course
+    from engine.folder.load import load_course
 
     found = load_course(course, week)
     frame = found.table.to_frame()
@@ -146,8 +146,8 @@ def table(course: CourseArgument, week: WeekOption = None, form: FormatOption = 
 
 
 def _survey(course: Path, week: int | None) -> "Course":
-    from engine.course.contents import read_contents
-    from engine.course.folder import survey
+    from engine.folder.contents import read_contents
+    from engine.folder.load import survey
 
     return survey(read_contents(course), week)
 

@@ -135,7 +135,7 @@ def forget(
     from bot.workflows.erasure import erase, sweep
     from bot.workflows.lookup import find_student, reference
     from bot.workflows.terminal import at_terminal
-    from engine.course.folder import files_naming
+    from engine.folder.load import files_naming
 
     with at_terminal(runtime(), course, roster=True) as asker:
         student, _ = find_student(asker, name)

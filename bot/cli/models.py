@@ -14,7 +14,7 @@ from bot.cli.progress import progress_bars
 from engine.errors import InputError
 
 if TYPE_CHECKING:
-    from engine.course.folder import Course
+    from engine.folder.load import Course
     from engine.prediction.model import Model
     from engine.prediction.model import Recipe as RecipeName
 
@@ -48,7 +48,7 @@ def predict(
     if all_weeks and week is not None:
         raise InputError("Give either --week or --all-weeks, not both.")
     from bot.workflows import planning
-    from engine.course.folder import load_course
+    from engine.folder.load import load_course
     from engine.prediction.listing import Prediction, predictions
     from engine.prediction.model import model_for
 
@@ -131,7 +131,7 @@ def backtest(
     form: FormatOption = Format.table,
 ) -> None:
     """How well a finished term would have been predicted, week by week, beside the baselines."""
-    from engine.course.folder import load_course
+    from engine.folder.load import load_course
     from engine.prediction import backtest as replaying
     from engine.prediction.model import history_folders, model_for
 
@@ -168,7 +168,7 @@ def convert_oulad(
 
 
 def _load(folders: list[Path]) -> "list[Course]":
-    from engine.course.folder import load_course
+    from engine.folder.load import load_course
 
     distinct = {folder.resolve(): folder for folder in folders}
     return [load_course(folder) for folder in distinct.values()]

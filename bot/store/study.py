@@ -7,7 +7,7 @@ from sqlalchemy import UniqueConstraint
 from sqlmodel import Field, Session, select
 
 from bot.store.row import Row, belongs_to
-from engine.study.settings import StudySettings
+from engine.course.study_settings import StudySettings
 
 BOT, FILE = "bot", "file"
 """Where a consent or an answer came from."""

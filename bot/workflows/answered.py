@@ -18,7 +18,7 @@ from bot.workflows.lookup import find_student, last_released, reference
 from bot.workflows.notices import notify_staff
 from bot.workflows.paging import page_of
 from bot.workflows.record import deliveries, tallies
-from engine.spreadsheet import write_csv
+from engine.safe_csv import write_csv
 
 PAGE = 10
 TROUBLE = (State.UNKNOWN, State.FAILED, State.EXPIRED)

@@ -9,10 +9,10 @@ from bot.store.drafts import Draft
 from bot.store.people import CourseRun
 from bot.store.work import Runtime, Work
 from engine.course.calendar import Calendar
-from engine.course.fingerprint import fingerprint
 from engine.course.settings import SETTINGS_FILE, CourseSettings, read_settings
 from engine.course.timetable import send_time
 from engine.errors import InputError
+from engine.folder.fingerprint import fingerprint
 
 NEEDED_TO_SEND = {"id": 'id = "biology-2027a"', "start": "start = 2027-01-25", "timezone": 'timezone = "UTC"'}
 MOVED_START_DAYS = 28

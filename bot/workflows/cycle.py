@@ -24,9 +24,9 @@ from bot.workflows.roster import roster_mark, sync_roster
 from bot.workflows.sending import release, remind
 from bot.workflows.standing import standing
 from bot.workflows.study import hooks as study
-from engine.course.fingerprint import fingerprint
 from engine.course.timetable import send_time, waking, week_due
 from engine.errors import InputError, NotCoveredError
+from engine.folder.fingerprint import fingerprint
 
 log = logging.getLogger(__name__)
 SETTLE = timedelta(minutes=3)

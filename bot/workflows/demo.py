@@ -25,8 +25,8 @@ from bot.workflows.study.consent import record_consent
 from bot.workflows.study.imports import import_answers
 from bot.workflows.study.results import write_report
 from engine.course.calendar import Calendar
-from engine.course.made_up import made_up_class, write_table
 from engine.course.settings import SETTINGS_FILE, read_settings
+from engine.folder.made_up import made_up_class, write_table
 from engine.wording import Wording
 
 STUDENTS, WEEKS, SEED = 62, 10, 7

@@ -162,9 +162,9 @@ def _running_folders(runtime: Runtime) -> list[Path]:
 
 
 def _files(folder: Path, settings: CourseSettings) -> Check:
-    from engine.course.contents import read_contents
-    from engine.course.folder import survey
-    from engine.feedback.rehearsal import rehearse
+    from engine.feedback.check_overrides import rehearse
+    from engine.folder.contents import read_contents
+    from engine.folder.load import survey
     from engine.wording import Wording
 
     subject = f"{settings.id} files"

@@ -26,9 +26,9 @@ from bot.workflows.recall import recall
 from bot.workflows.review import put_note
 from bot.workflows.roster import sync_roster
 from bot.workflows.sending import release
-from engine.course.fingerprint import fingerprint
-from engine.course.folder import Course, load_course
 from engine.feedback.week import StudentPlan
+from engine.folder.fingerprint import fingerprint
+from engine.folder.load import Course, load_course
 
 WEEKLY_BUTTONS = (("ack",), ("help", "wrong"))
 JUMP_STUDENTS, JUMP_SHARE = 5, 0.15

@@ -16,7 +16,7 @@ from bot.workflows.asker import SURE, Asker, whole_number
 from bot.workflows.invitations import current_students, revoke, staff_code, student_codes, telegram_link
 from bot.workflows.lookup import find_student, reference
 from engine.course.settings import CourseSettings
-from engine.spreadsheet import write_csv
+from engine.safe_csv import write_csv
 from engine.wording import Wording
 
 

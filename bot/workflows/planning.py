@@ -7,10 +7,10 @@ from pathlib import Path
 from bot.config import read_config
 from bot.workflows.known import Known, with_note
 from engine.course.findings import Findings
-from engine.course.folder import Course, load_course
 from engine.course.settings import CourseSettings
 from engine.feedback.plan import plan_week
 from engine.feedback.week import Audience, WeekPlan
+from engine.folder.load import Course, load_course
 from engine.grades.result import Forecast
 from engine.prediction.model import model_for
 from engine.wording import Wording

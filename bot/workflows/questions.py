@@ -10,8 +10,8 @@ from bot.store.drafts import Draft
 from bot.workflows.asker import Asker, whole_number
 from bot.workflows.lookup import current_draft
 from bot.workflows.pending import expect
-from engine.course.answers import answer as write_answer
 from engine.course.findings import Choice
+from engine.folder.answers import answer as write_answer
 
 TYPED = "typed"
 

@@ -17,7 +17,7 @@ from bot.workflows.lookup import current_draft, find_student, reference, visible
 from bot.workflows.notices import tell_colleagues
 from bot.workflows.pending import expect
 from bot.workflows.standing import standing
-from engine.course.fingerprint import fingerprint
+from engine.folder.fingerprint import fingerprint
 
 ANYWAY = "anyway"
 NOTE_BYTES = 450

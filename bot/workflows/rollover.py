@@ -7,9 +7,9 @@ from pathlib import Path
 
 import tomlkit
 
-from engine.course.new import EXPORTS_FOLDER, new_id
 from engine.course.settings import SETTINGS_FILE, parse_settings, read_settings
 from engine.errors import InputError
+from engine.folder.new import EXPORTS_FOLDER, new_id
 
 ONE_TERM_ONLY = ("breaks", "study")
 

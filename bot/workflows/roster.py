@@ -16,8 +16,8 @@ from bot.workflows.courses import lock_course
 from bot.workflows.erasure import follow_new_ids, forgotten_among
 from bot.workflows.notices import tell_staff
 from bot.workflows.study import hooks as study
-from engine.course.fingerprint import fingerprint
 from engine.errors import NotCoveredError
+from engine.folder.fingerprint import fingerprint
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,8 +39,8 @@ def sync_roster(runtime: Runtime, course_id: int) -> None:
     if (seen := roster_mark(runtime, fingerprint(folder))) == stored_hash:
         return
 
-    from engine.course.folder import files_naming
-    from engine.course.uploads import keep_ids
+    from engine.folder.load import files_naming
+    from engine.folder.uploads import keep_ids
 
     try:
         students = keep_ids(folder)

@@ -8,6 +8,6 @@ from engine.course.findings import FileReport
 
 def file_upload(folder: str, name: str, content: bytes, at: datetime) -> FileReport:
     """Runs in the worker. A bad file raises InputError and changes nothing."""
-    from engine.course.uploads import add_upload
+    from engine.folder.uploads import add_upload
 
     return add_upload(Path(folder), name, content, at)

@@ -1,1 +1,1 @@
-"""A course folder: its settings, calendar, roster and weekly table."""
+"""What a course is: the types of its settings, calendar, signals and weekly table."""

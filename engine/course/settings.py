@@ -9,11 +9,11 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator, model_validator
 
+from engine.course.export_settings import ExportSettings
+from engine.course.grade_settings import GradeSettings
 from engine.course.section import Section
+from engine.course.study_settings import StudySettings
 from engine.errors import InputError
-from engine.exports.settings import ExportSettings
-from engine.grades.settings import GradeSettings
-from engine.study.settings import StudySettings
 
 SETTINGS_FILE = "course.toml"
 Language = Literal["en", "zh"]

@@ -6,7 +6,7 @@ from enum import IntEnum, StrEnum
 
 import pandas as pd
 
-from engine.exports.settings import ItemSignal
+from engine.course.export_settings import ItemSignal
 
 
 class Standing(IntEnum):

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from engine.course.calendar import Calendar
 from engine.course.settings import CourseSettings
 from engine.course.signals import NAMES
-from engine.exports.classlist import Matched
+from engine.exports.identity.class_list import Matched
 from engine.exports.registry import Download
-from engine.sheets import plain
+from engine.exports.tables.read_tables import plain
 
 DAY = timedelta(days=1)
 FEW_EVENTS = 200

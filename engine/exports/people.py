@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.course.roster import SUMMARY_ROW, full_names
-from engine.exports.source import Grid
-from engine.sheets import BLANKS
+from engine.exports.tables.read_tables import BLANKS
+from engine.exports.tables.source import Grid
+from engine.exports.tables.students_csv import SUMMARY_ROW, full_names
 
 HEADERS = {
     "id": "ID number|SIS User ID|sis_id|OrgDefinedId|Student ID|Student number|Student no|Student no.|"

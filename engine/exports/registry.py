@@ -13,13 +13,12 @@ from zoneinfo import ZoneInfo
 
 import pandas as pd
 
+from engine.course.export_settings import DateOrder, FileSettings
 from engine.course.findings import Choice, FileReport, Question
-from engine.course.roster import check_class_size
 from engine.course.settings import CourseSettings
 from engine.errors import InputError
-from engine.exports.dates import UnknownDateOrderError
 from engine.exports.export import Export, Standing
-from engine.exports.notebook import some
+from engine.exports.findings_builder import some
 from engine.exports.readers import (
     blackboard,
     brightspace,
@@ -32,8 +31,9 @@ from engine.exports.readers import (
     own,
     xapi,
 )
-from engine.exports.settings import DateOrder, FileSettings
-from engine.exports.source import Source
+from engine.exports.tables.dates import UnknownDateOrderError
+from engine.exports.tables.source import Source
+from engine.exports.tables.students_csv import check_class_size
 
 WEEKLY_TABLE = "weekly table"
 EXPLANATIONS = "quiz explanations"

@@ -9,6 +9,7 @@ import pandas as pd
 from engine.course.settings import LANGUAGES, CourseSettings
 from engine.course.signals import POSITION
 from engine.course.table import WeeklyTable
+from engine.feedback.check_overrides import rehearse
 from engine.feedback.clusters import enrolled_by_id, grow_tree
 from engine.feedback.details import with_details
 from engine.feedback.deviations import SMALLEST_GROUP, deviations
@@ -17,7 +18,6 @@ from engine.feedback.levels import Flags, Floats, Numbers, expected_values, leve
 from engine.feedback.messages import Writer
 from engine.feedback.outline import Standing, outlines, teaching_weeks
 from engine.feedback.profiles import describe_clusters
-from engine.feedback.rehearsal import rehearse
 from engine.feedback.typed_text import greeting_name
 from engine.feedback.week import Audience, History, Reason, StudentPlan, WeekPlan
 from engine.prediction.model import Model

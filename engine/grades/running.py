@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from engine.course.folder import Course, load_course
 from engine.errors import NotCoveredError
+from engine.folder.load import Course, load_course
 from engine.grades.blend import Blend, blend
 from engine.grades.choices import COVERAGE, FitSettings
 from engine.grades.interval import calibrate

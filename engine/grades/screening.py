@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from engine.errors import InputError
+from engine.exports.tables.read_tables import plain
 from engine.grades.sample import FEWEST_STUDENTS, Floats, Sample
 from engine.grades.table import GradeTable
-from engine.sheets import plain
 
 MOST_STUDENTS = 5000
 """Past this, more students only make a model this small slower."""

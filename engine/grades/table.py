@@ -11,8 +11,8 @@ import pandas as pd
 
 from engine.course.table import MAX_STUDENTS
 from engine.errors import InputError
+from engine.exports.tables.read_tables import BLANKS, numbers, plain, read_table
 from engine.grades.sample import Floats
-from engine.sheets import BLANKS, numbers, plain, read_table
 
 MAX_FEATURES = 200
 LARGEST_VALUE = 1e15

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from engine.course.folder import Course, event_counts, load_course
 from engine.course.signals import SIGNALS
 from engine.errors import InputError
+from engine.folder.load import Course, event_counts, load_course
 from engine.grades.table import GradeTable
 from engine.study.instrument import find_instrument, read_instrument
 from engine.study.questionnaires import read_answers, score

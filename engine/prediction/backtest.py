@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.course.folder import Course
 from engine.course.settings import CourseSettings
 from engine.course.table import WeeklyTable
 from engine.errors import InputError
+from engine.folder.load import Course
 from engine.prediction import scores
 from engine.prediction.baselines import Baseline, learners, marks_so_far
 from engine.prediction.examples import FinishedTerm, Progress, silent

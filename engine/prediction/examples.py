@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from engine.course.folder import Course
 from engine.errors import InputError
+from engine.folder.load import Course
 from engine.prediction.inputs import Inputs
 from engine.prediction.term import Flags, Floats, Term
 

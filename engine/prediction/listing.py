@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.course.folder import Course, load_weeks
 from engine.course.table import WeeklyTable
 from engine.feedback.clusters import cluster_numbers
+from engine.folder.load import Course, load_weeks
 from engine.prediction.model import Model
 from engine.prediction.risk import assess
 

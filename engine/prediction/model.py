@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from pydantic import BaseModel, ConfigDict, Field
 
-from engine.course.folder import load_roster
 from engine.course.settings import SETTINGS_FILE, CourseSettings
 from engine.course.signals import NAMES
 from engine.errors import InputError
+from engine.folder.load import load_roster
 from engine.model_file import model_bytes, open_model
 from engine.prediction.inputs import Inputs, class_relative
 from engine.prediction.network import MonotoneGRU, one_thread

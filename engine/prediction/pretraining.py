@@ -8,12 +8,12 @@ from numpy.random import Generator
 
 from engine.errors import InputError
 from engine.prediction import published
+from engine.prediction.augmentation import variant
 from engine.prediction.examples import Examples, FinishedTerm, Progress, silent
 from engine.prediction.inputs import Inputs, class_relative
 from engine.prediction.model import Card, Model, Recipe
 from engine.prediction.network import MonotoneGRU, one_thread
 from engine.prediction.term import Floats, Term
-from engine.prediction.variants import variant
 
 STEPS = (100, 1200)
 """The fewest and the most."""

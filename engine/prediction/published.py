@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from engine.course.signals import POSITION, SIGNALS
+from engine.prediction.augmentation import STAND_INS
 from engine.prediction.examples import Examples, FinishedTerm, Progress
 from engine.prediction.inputs import Inputs
 from engine.prediction.term import COUNTS, TRAITS, Floats, Term
-from engine.prediction.variants import STAND_INS
 
 UNITS = 64
 DROPOUT = 0.3

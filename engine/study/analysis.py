@@ -8,11 +8,11 @@ from pathlib import Path
 import pandas as pd
 from scipy import stats
 
+from engine.course.study_settings import MAX_ARMS, label_key
 from engine.errors import InputError
-from engine.sheets import BLANKS, numbers
+from engine.exports.tables.read_tables import BLANKS, numbers
 from engine.study.ancova import Ancova, ancova, classes_within_arms
 from engine.study.balance import one_spelling
-from engine.study.settings import MAX_ARMS, label_key
 from engine.study.student_files import NO, once_each, read_students
 from engine.wording import Wording
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from engine.sheets import BLANKS, plain
-from engine.study.settings import label_key
+from engine.course.study_settings import label_key
+from engine.exports.tables.read_tables import BLANKS, plain
 from engine.study.tables import Column, Table, labels, table
 
 TRAITS = ("age", "gender", "device")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from engine.spreadsheet import write_csv
+from engine.safe_csv import write_csv
 from engine.study.questionnaires import score
 from engine.study.record import StudyRecord
 from engine.study.record_tables import flow_table

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from engine.course.folder import item_scores
+from engine.course.study_settings import Measure
 from engine.errors import InputError
-from engine.sheets import numbers, plain
-from engine.study.settings import Measure
+from engine.exports.tables.read_tables import numbers, plain
+from engine.folder.load import item_scores
 from engine.study.student_files import as_known, once_each, read_students
 
 

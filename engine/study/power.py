@@ -8,11 +8,11 @@ from itertools import product
 import pandas as pd
 from scipy import optimize, stats
 
+from engine.course.study_settings import StudySettings
 from engine.errors import InputError
 from engine.study.ancova import classes_within_arms
 from engine.study.assignment import assign
 from engine.study.record import in_contrast_order
-from engine.study.settings import StudySettings
 from engine.study.tables import Table, table
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from engine.errors import InputError
-from engine.sheets import numbers
+from engine.exports.tables.read_tables import numbers
 from engine.study.instrument import Instrument
 from engine.study.student_files import as_known, once_each, read_students
 

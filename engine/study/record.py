@@ -7,8 +7,8 @@ from datetime import date
 import pandas as pd
 
 from engine.course.settings import CourseSettings
+from engine.course.study_settings import Measure, StudySettings
 from engine.study.instrument import Instrument
-from engine.study.settings import Measure, StudySettings
 
 
 @dataclass(frozen=True)

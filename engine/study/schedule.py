@@ -7,10 +7,10 @@ from pathlib import Path
 
 from engine.course.calendar import Calendar
 from engine.course.settings import CourseSettings
+from engine.course.study_settings import StudySettings, Survey
 from engine.course.timetable import send_time, waking
 from engine.errors import InputError
 from engine.study.instrument import Instrument, find_instrument, read_instrument
-from engine.study.settings import StudySettings, Survey
 
 OPENING_DAY = 4
 """Days into the week: late enough to ask about it, and apart from the weekly message."""

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from engine.errors import InputError
-from engine.sheets import read_table
+from engine.exports.tables.read_tables import read_table
 
 ID_NAMES = ("student_id", "id", "student", "participant", "participant_id", "id_number", "学号")
 YES = frozenset({"yes", "y", "1", "1.0", "true", "agreed", "是", "同意"})

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from engine.spreadsheet import write_csv
+from engine.safe_csv import write_csv
 from engine.wording import SHIPPED
 
 LATEX = {

@@ -29,8 +29,8 @@ from bot.workflows import cycle
 from bot.workflows.courses import open_course
 from bot.workflows.invitations import staff_code
 from bot.workflows.roster import sync_roster
-from engine.course.made_up import made_up_class, write_table
 from engine.errors import InputError
+from engine.folder.made_up import made_up_class, write_table
 from tests.support.cohort import chat_of, join
 from tests.support.databases import drop_connections
 from tests.support.serving import Site, free_port, write_settings

@@ -3,7 +3,7 @@
 import json
 from datetime import timedelta
 
-from engine.course.made_up import made_up_class
+from engine.folder.made_up import made_up_class
 from tests.support.term import running_term, weekly
 
 

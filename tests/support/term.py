@@ -34,9 +34,9 @@ from bot.workflows.invitations import staff_code, telegram_link
 from bot.workflows.record import deliveries
 from bot.workflows.roster import sync_roster
 from engine.course.calendar import Calendar
-from engine.course.made_up import made_up_class, write_table
 from engine.course.settings import read_settings
 from engine.course.table import WeeklyTable
+from engine.folder.made_up import made_up_class, write_table
 from tests.support.telegram import FakeTelegram
 
 START = date(2027, 1, 25)

@@ -11,8 +11,8 @@ from bot.store.people import STUDENT, CourseRun, Enrolment
 from bot.store.study import Design, Placement, locked_design
 from bot.store.work import Work
 from engine.course.settings import SETTINGS_FILE, CourseSettings
+from engine.course.study_settings import StudySettings, label_key
 from engine.errors import InputError
-from engine.study.settings import StudySettings, label_key
 
 if TYPE_CHECKING:
     import pandas as pd

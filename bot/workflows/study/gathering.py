@@ -21,14 +21,14 @@ from bot.store.work import Runtime
 from bot.workflows.erasure import forgotten_among
 from bot.workflows.record import delivery_query
 from bot.workflows.study.arms import check_unchanged, design_of
-from engine.course.folder import load_roster
+from engine.course.study_settings import StudySettings, label_key
 from engine.errors import InputError
+from engine.folder.load import load_roster
 from engine.study.analysis import remark
 from engine.study.balance import TRAITS, traits_of
 from engine.study.measures import Marks, NotTakenError, read_measure
 from engine.study.record import Outside, StudyRecord, Version
 from engine.study.schedule import instrument_of
-from engine.study.settings import StudySettings, label_key
 
 HASH_SHOWN = 12
 

@@ -15,16 +15,16 @@ from bot.workflows.courses import lock_course, open_course, stored_course
 from bot.workflows.erasure import erase, forgotten_among, sweep
 from bot.workflows.roster import sync_roster
 from bot.workflows.study.arms import arms_of, design_of, enrolled, give_arms
-from engine.course.folder import files_naming, load_roster
 from engine.course.settings import read_settings
+from engine.course.study_settings import StudySettings
 from engine.errors import InputError
+from engine.folder.load import files_naming, load_roster
 from engine.study.assignment import assign
 from engine.study.balance import TRAITS, balance, traits_of
 from engine.study.measures import NotTakenError, read_measure
 from engine.study.power import Size, planned_sizes
 from engine.study.record import in_contrast_order
 from engine.study.schedule import instrument_of
-from engine.study.settings import StudySettings
 from engine.study.tables import Table
 
 

@@ -4,7 +4,7 @@ from engine.exports.export import Export, Item, Standing
 from engine.exports.people import SOMEONE, people_in
 from engine.exports.readers.gradebook import TOTAL, Column, marks_of, number_in, signal_of
 from engine.exports.readers.markup import plain_text
-from engine.exports.source import Source
+from engine.exports.tables.source import Source
 
 ITEM = (
     r"(.+?)\s*\[(?:Total Pts|Gesamtpunktzahl|Puntos totales|总分)[:：]\s*"

@@ -3,7 +3,7 @@
 from engine.exports.export import Export, Item, Standing
 from engine.exports.people import people_in
 from engine.exports.readers.gradebook import Column, marks_of, number_in, signal_of
-from engine.exports.source import Source
+from engine.exports.tables.source import Source
 
 KEY = "OrgDefinedId|Username"
 ITEM = r"(.+?) Points Grade(?:\s*<.*?MaxPoints:([\d.,]+)(.*)>)?"

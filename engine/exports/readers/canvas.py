@@ -18,8 +18,8 @@ from engine.exports.readers.gradebook import (
     title_in,
 )
 from engine.exports.readers.unposted import narrowed
-from engine.exports.source import Grid, Source
-from engine.sheets import numbers, plain
+from engine.exports.tables.read_tables import numbers, plain
+from engine.exports.tables.source import Grid, Source
 
 TEST_STUDENT = "Student, Test|Test Student|StudentTest"
 TOTAL = r".*(?:(?:Current|Final) (Points|Score|Grade)|Override (Score|Grade))(?: \(.*\))?"

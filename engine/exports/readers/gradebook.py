@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from engine.course.export_settings import ItemSignal
 from engine.exports.export import Item, State
-from engine.exports.settings import ItemSignal
-from engine.sheets import BLANKS, as_percentage, numbers, plain
+from engine.exports.tables.read_tables import BLANKS, as_percentage, numbers, plain
 
 NUMERIC = re.compile(r"[+\-−]?[\d.,' \xa0\u202f]*\d[.,]?([eE][+-]?\d\d?)?\s*%?")
 EXCUSED = re.compile(r"ex|excused|exempt(ed)?|n/a|entschuldigt|免[修考做]|请假", re.I)

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.course.native import signal_values, week_numbers
-from engine.course.roster import HAN
+from engine.course.export_settings import ColumnMapping
 from engine.course.signals import POSITION, SIGNALS
 from engine.errors import InputError
 from engine.exports.export import Export, Item, Standing, span_of
@@ -17,9 +16,10 @@ from engine.exports.people import HEADERS, people_in
 from engine.exports.readers.gradebook import Column, marks_of, signal_of
 from engine.exports.readers.markup import plain_text
 from engine.exports.readers.own import titled
-from engine.exports.settings import ColumnMapping
-from engine.exports.source import Grid, Source
-from engine.sheets import numbers, plain
+from engine.exports.tables.read_tables import numbers, plain
+from engine.exports.tables.source import Grid, Source
+from engine.exports.tables.students_csv import HAN
+from engine.exports.tables.weeks_csv import signal_values, week_numbers
 
 
 def read_mapped(source: Source, mapping: ColumnMapping) -> Export:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from engine.exports.export import Export, span_of
 from engine.exports.people import HEADERS, people_in
-from engine.exports.source import Grid, Source
+from engine.exports.tables.source import Grid, Source
 
 ZOOM_NAME = (
     "Name (Original Name)|Name (Originalname)|Nombre (nombre original)|名称（原始名称）|姓名（原名）|Name"

@@ -18,8 +18,8 @@ from engine.exports.readers.gradebook import (
     title_in,
 )
 from engine.exports.readers.markup import plain_text
-from engine.exports.source import Grid, Source, spellings
-from engine.sheets import plain
+from engine.exports.tables.read_tables import plain
+from engine.exports.tables.source import Grid, Source, spellings
 
 DOWNLOADED = (
     "Last downloaded from this course|Zuletzt aus diesem Kurs geladen|Última descarga de este curso|"

@@ -8,7 +8,7 @@ import pandas as pd
 from engine.exports.export import ACTIONS, Action, Export, Item, State, span_of
 from engine.exports.people import people_of
 from engine.exports.readers.gradebook import mark_rows
-from engine.exports.source import Grid, Source
+from engine.exports.tables.source import Grid, Source
 
 TIME = "Time|Hora|Zeit|Heure|时间"
 USER = (

@@ -9,8 +9,8 @@ from engine.exports.export import Export, Item, Standing, State, span_of
 from engine.exports.people import HEADERS, people_in
 from engine.exports.readers.gradebook import mark_rows
 from engine.exports.readers.markup import plain_text
-from engine.exports.source import Grid, Source, spellings
-from engine.sheets import plain
+from engine.exports.tables.read_tables import plain
+from engine.exports.tables.source import Grid, Source, spellings
 
 DONE = r"(?i)completed|abgeschlossen|finalizado|concluído|terminé|已完成"
 NOT_DONE = r"(?i)not completed|nicht abgeschlossen|no finalizado|não concluído|pas terminé|未完成"

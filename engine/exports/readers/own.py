@@ -4,8 +4,6 @@ import re
 
 import pandas as pd
 
-from engine.course.native import WEEKS_COLUMNS, read_weeks
-from engine.course.roster import ID_HEADERS, ROSTER_COLUMNS, read_roster
 from engine.errors import InputError
 from engine.exports.export import Export, Item, Standing
 from engine.exports.people import HEADERS, SOMEONE, Person, people_in
@@ -18,8 +16,10 @@ from engine.exports.readers.gradebook import (
     number_in,
     signal_of,
 )
-from engine.exports.source import Grid, Source, spellings
-from engine.sheets import BLANKS, plain
+from engine.exports.tables.read_tables import BLANKS, plain
+from engine.exports.tables.source import Grid, Source, spellings
+from engine.exports.tables.students_csv import ID_HEADERS, ROSTER_COLUMNS, read_roster
+from engine.exports.tables.weeks_csv import WEEKS_COLUMNS, read_weeks
 
 OUT_OF = (
     r"^(.*?\S)\s*(?:[(（\[]\s*(?:out of|max(?:imum)?[.:]?|满分|von|sobre|sur|/)\s*([\d.,]+)\s*分?\s*[)）\]]"

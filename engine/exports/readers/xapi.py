@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from engine.errors import InputError
-from engine.exports.dates import local
 from engine.exports.export import Export, Item, State, span_of
 from engine.exports.people import people_of
 from engine.exports.readers.gradebook import mark_rows
 from engine.exports.readers.markup import plain_text
-from engine.exports.source import Source
-from engine.sheets import open_text
+from engine.exports.tables.dates import local
+from engine.exports.tables.read_tables import open_text
+from engine.exports.tables.source import Source
 
 VIDEO = "https://w3id.org/xapi/video/"
 EXTENSION = f"{VIDEO}extensions/"

@@ -8,7 +8,7 @@ from bot.store.people import STAFF, STUDENT, Enrolment
 from bot.workflows.actions import ACTIONS
 from bot.workflows.record import audit_trail
 from bot.workflows.terminal import at_terminal
-from engine.course.made_up import made_up_class
+from engine.folder.made_up import made_up_class
 from tests.support.term import weekly
 
 CHATTER = {"incoming", "attempt", "person", "address"}

@@ -1,7 +1,7 @@
 import csv
 import io
 
-from engine.course.made_up import made_up_class, write_table
+from engine.folder.made_up import made_up_class, write_table
 from tests.support.term import weekly
 
 

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 from bot.store.database import sqlite_file
 from bot.workflows.erasure import sweep
-from engine.course.made_up import made_up_class
+from engine.folder.made_up import made_up_class
 from tests.support.term import weekly
 
 

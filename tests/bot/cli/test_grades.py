@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from engine.course.made_up import made_up_class
+from engine.folder.made_up import made_up_class
 from engine.grades.made_up import DRIVERS, made_up_grades
 from tests.engine.grades.terms import OPT_IN, write_answers, write_term
 from tests.support.browser import PHONE, browser_page, scrolls_sideways

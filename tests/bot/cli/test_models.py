@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from bot.workflows.planning import preview_week
-from engine.course.made_up import made_up_class
+from engine.folder.made_up import made_up_class
 from engine.prediction import finetuning, pretraining, published
 from engine.prediction.model import load_model
 from tests.engine.exports.made_up import Folder, gradebook

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from engine.course.made_up import made_up_class, write_table
+from engine.folder.made_up import made_up_class, write_table
 from tests.engine.exports.made_up import Folder, email, gradebook, log, steady, text
 from tests.support.browser import LAPTOP, PHONE, browser_page, scrolls_sideways
 

@@ -8,8 +8,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from engine.course.made_up import made_up_class, write_table
 from engine.course.settings import read_settings
+from engine.folder.made_up import made_up_class, write_table
 from tests.support.term import weekly
 
 

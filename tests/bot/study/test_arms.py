@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from bot.store.messages import State
-from engine.course.made_up import made_up_class
+from engine.folder.made_up import made_up_class
 from tests.bot.study.conftest import ARMS, PUBLISHED
 from tests.support.term import weekly
 

@@ -7,8 +7,8 @@ from sqlmodel import select
 from bot.store.people import Enrolment
 from bot.workflows import cycle
 from bot.workflows.drafting import draft_week
-from engine.course.made_up import made_up_class
 from engine.errors import InputError
+from engine.folder.made_up import made_up_class
 from tests.support.term import running_term, weekly
 
 

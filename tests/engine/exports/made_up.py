@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from engine.course.answers import answer
-from engine.course.folder import load_course
 from engine.course.signals import POSITION
+from engine.folder.answers import answer
+from engine.folder.load import load_course
 
 START = datetime(2027, 1, 25)
 NAMES = [

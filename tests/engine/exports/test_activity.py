@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.course.folder import event_counts
 from engine.errors import NotCoveredError
+from engine.folder.load import event_counts
 from tests.engine.exports.made_up import LOG_HEADER, Folder, day, event, gradebook, log, steady, text
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from engine.errors import InputError
-from engine.exports.dates import UnknownDateOrderError, moments
+from engine.exports.tables.dates import UnknownDateOrderError, moments
 
 TERM = (date(2027, 3, 1), date(2027, 6, 1))
 

@@ -1,7 +1,7 @@
 import pytest
 
-from engine.course.folder import item_scores, load_weeks
 from engine.errors import InputError, NotCoveredError
+from engine.folder.load import item_scores, load_weeks
 from tests.engine.exports.made_up import canvas, day, event, gradebook, log, steady
 
 ALL = [50, 55, 60, 65, 70, 75, 80, 85, 90, 95]

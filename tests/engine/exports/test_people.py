@@ -1,8 +1,8 @@
 import pytest
 
-from engine.course.folder import load_roster
-from engine.course.uploads import keep_ids
 from engine.errors import InputError
+from engine.folder.load import load_roster
+from engine.folder.uploads import keep_ids
 from tests.engine.exports.made_up import IDS, NAMES, day, event, gradebook, log, steady, text
 
 ALL = [70] * 10

@@ -3,8 +3,8 @@
 import pandas as pd
 import pytest
 
-from engine.course.contents import read_contents
-from engine.course.folder import item_scores, load_course, survey
+from engine.folder.contents import read_contents
+from engine.folder.load import item_scores, load_course, survey
 
 
 @pytest.fixture

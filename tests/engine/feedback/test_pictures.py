@@ -6,9 +6,9 @@ from matplotlib.ft2font import FT2Font
 from PIL import Image, ImageColor
 
 from engine import charts
-from engine.course.made_up import made_up_class
 from engine.feedback.pictures import dendrogram_figure, dendrogram_png, progress_png, trend_png
 from engine.feedback.week import Dendrogram
+from engine.folder.made_up import made_up_class
 from engine.wording import SHIPPED
 
 PAIR = {"merges": ((0, 1, 2.0),), "cut": 1, "clusters": (1, 2)}

@@ -4,10 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.course.made_up import made_up_class
 from engine.course.settings import CourseSettings
 from engine.feedback.clusters import cluster_numbers
 from engine.feedback.week import Audience
+from engine.folder.made_up import made_up_class
 from tests.engine.feedback.conftest import class_with_ada
 
 FORBIDDEN = re.compile(

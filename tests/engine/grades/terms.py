@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from engine.course.made_up import made_up_class, write_table
+from engine.folder.made_up import made_up_class, write_table
 
 OPT_IN = '[grades]\npsychological_quality = "answers.csv"\n'
 

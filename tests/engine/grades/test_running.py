@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.course.folder import load_course
-from engine.course.made_up import made_up_class
 from engine.course.signals import POSITION
+from engine.folder.load import load_course
+from engine.folder.made_up import made_up_class
 from engine.grades.running import forecast_course
 from engine.grades.totals import course_grade_table, totals
 from tests.engine.grades.terms import OPT_IN, write_answers, write_term

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from engine.course.findings import Findings
-from engine.course.folder import Course
-from engine.course.made_up import made_up_class, write_table
 from engine.course.settings import CourseSettings
 from engine.course.signals import NAMES, POSITION, SIGNALS
+from engine.folder.load import Course
+from engine.folder.made_up import made_up_class, write_table
 from engine.prediction.examples import FinishedTerm
 from engine.prediction.model import shipped_model
 from engine.prediction.risk import assess

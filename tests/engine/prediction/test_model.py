@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from safetensors.numpy import save
 
-from engine.course.made_up import made_up_class
 from engine.course.settings import read_settings
 from engine.course.signals import NAMES
 from engine.errors import InputError
+from engine.folder.made_up import made_up_class
 from engine.model_file import model_bytes
 from engine.prediction.model import FORMAT, KIND, SHIPPED, load_model, model_for, save_model, shipped_model
 from tests.engine.prediction.classes import course_folder

@@ -3,9 +3,9 @@ import shutil
 import numpy as np
 import pytest
 
-from engine.course.folder import load_course
 from engine.course.signals import POSITION
 from engine.errors import InputError
+from engine.folder.load import load_course
 from engine.prediction.oulad import convert
 
 RUN = "code_module,code_presentation"

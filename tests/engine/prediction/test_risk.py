@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from engine.course.made_up import made_up_class
 from engine.course.signals import NAMES, POSITION
+from engine.folder.made_up import made_up_class
 from engine.prediction.risk import KEEP_UNTIL, WARN_FROM
 from tests.engine.prediction.classes import COUNTED, SIX, assessed, thriving_class, with_only, with_roster
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from engine.course.made_up import made_up_class
 from engine.course.signals import POSITION
 from engine.errors import InputError
+from engine.folder.made_up import made_up_class
 from engine.prediction import finetuning, pretraining, published
 from engine.prediction.finetuning import finetune
 from engine.prediction.model import shipped_model

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from engine.course.made_up import made_up_class
+from engine.course.study_settings import StudySettings
 from engine.errors import InputError
+from engine.folder.made_up import made_up_class
 from engine.study.assignment import assign
 from engine.study.balance import balance
-from engine.study.settings import StudySettings
 
 ROSTER = made_up_class(62, 2, seed=1).students
 THREE = {name: {"treatment": name} for name in ("feedback", "neutral", "nothing")}

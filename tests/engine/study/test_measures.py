@@ -4,9 +4,9 @@ import math
 
 import pytest
 
+from engine.course.study_settings import Measure
 from engine.errors import InputError
 from engine.study.measures import NotTakenError, read_measure
-from engine.study.settings import Measure
 
 
 def marks(folder, text, **settings):

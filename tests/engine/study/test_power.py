@@ -3,7 +3,7 @@ import json
 import pytest
 from statsmodels.stats.power import TTestIndPower
 
-from engine.course.made_up import made_up_class, write_table
+from engine.folder.made_up import made_up_class, write_table
 
 
 def power(headway, *arguments):

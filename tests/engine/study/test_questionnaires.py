@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from engine.course.study_settings import Survey
 from engine.errors import InputError
 from engine.study.instrument import find_instrument, read_instrument
 from engine.study.questionnaires import read_answers, score
 from engine.study.schedule import instrument_of
-from engine.study.settings import Survey
 
 LOAD = read_instrument(find_instrument("cognitive_load"))
 

@@ -1,0 +1,1 @@
+"""From what the files say to the signals of the weekly table."""

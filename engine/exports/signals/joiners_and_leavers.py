@@ -1,0 +1,101 @@
+"""Who joined late, and who may have left."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from engine.course.findings import Choice
+from engine.course.settings import SETTINGS_FILE, CourseSettings
+from engine.errors import InputError
+from engine.exports.export import Standing
+from engine.exports.findings_builder import Notebook
+from engine.exports.known import Known
+from engine.exports.people import Person
+from engine.exports.registry import file_settings
+
+MOST_LEAVERS = 0.2
+"""A gradebook that lacks more of the class than this is taken for a partial one."""
+
+
+def with_declared_weeks(students: pd.DataFrame, settings: CourseSettings, has_roster: bool) -> pd.DataFrame:
+    students = students.copy()
+    for student_id, declared in settings.exports.students.items():
+        for column, week in declared.model_dump(exclude={"stays"}, exclude_none=True).items():
+            if student_id in students.index:
+                students.loc[student_id, column] = week
+            # A class built from downloads loses a leaver once the files that named them are replaced.
+            elif has_roster or column != "left_week":
+                raise InputError(
+                    f"{SETTINGS_FILE}: exports.students names {student_id}, who is no student. "
+                    "Correct the id, or remove that table."
+                )
+    return students
+
+
+def with_late_joiners(known: Known) -> pd.DataFrame:
+    """Someone joined late if the platform says so, or if an earlier gradebook had their classmates only."""
+    joined = np.full(len(known.students), np.nan)
+    before = np.zeros(len(joined), dtype=bool)
+    for week, listed in sorted(_listed_by_week(known).items()):
+        if week < np.inf and (listed & before).sum() > listed.sum() / 2:
+            new = listed & ~before & (known.share(before[:, None], listed[:, None])[:, 0] > 0)
+            joined[new] = week
+        before |= listed
+    for _, rows in known.each("joins"):
+        joined[rows["student"]] = np.fmin(joined[rows["student"]], known.weeks_of(rows["at"]))
+    if not np.isnan(joined).all():
+        for _, rows in known.each("events"):
+            first = rows.groupby("student")["at"].min()
+            joined[first.index] = np.minimum(joined[first.index], known.weeks_of(first))
+    found = pd.Series(joined, known.students.index).where(joined > 1)
+    return known.students.assign(joined_week=known.students["joined_week"].fillna(found))
+
+
+def with_leavers_held(known: Known, notebook: Notebook) -> pd.DataFrame:
+    students, by_week = known.students, _listed_by_week(known)
+    if not by_week:
+        return students
+    newest = max(by_week.keys() - {np.inf} or by_week)
+    files = [
+        file.download.name
+        for file in known.files
+        if file.download.export.standing is Standing.GRADEBOOK and file.download.week in (newest, None)
+    ]
+    listed = by_week[newest] | by_week.get(np.inf, False)
+    staying = [student_id for student_id, said in known.settings.exports.students.items() if said.stays]
+    expected = students["left_week"].isna() & ~(students["joined_week"] > min(newest, known.week))
+    missing = (expected & ~students.index.isin(staying)).to_numpy() & ~listed
+    whole_section = missing & (known.share(listed[:, None], expected.to_numpy()[:, None])[:, 0] == 0)
+    partial = missing.sum() > max(2, MOST_LEAVERS * expected.sum()) or whole_section.sum() > 2
+    if partial and not any(file_settings(name, known.settings).complete for name in files):
+        lack = f"The newest gradebook, {files[-1]}, lacks {missing.sum()} of the {expected.sum()} students."
+        notebook.doubts.append(f"{lack} Add the gradebook for all sections and groups.")
+        notebook.ask(
+            f"complete:{files[-1]}",
+            f"{lack} If it is only a part of the class, add the rest. Or is it complete?",
+            Choice("It is complete: ask about each", ("exports", "files", files[-1], "complete"), True),
+        )
+        return students
+    for at in np.flatnonzero(missing).tolist():
+        student = Person(students.index[at], name=students["name"].iloc[at])
+        last = max((week for week, names in by_week.items() if names[at]), default=0)
+        week = int(max(1, min(last + 1, known.week)))
+        notebook.ask(
+            f"left:{student.id}",
+            f"{student} is missing from the newest gradebook, {files[-1]}. Have they left?",
+            Choice(f"Left, from week {week}", ("exports", "students", student.id, "left_week"), week),
+            Choice("Still enrolled", ("exports", "students", student.id, "stays"), True),
+        )
+    return students.assign(held=missing)
+
+
+def _listed_by_week(known: Known) -> dict[float, NDArray[np.bool_]]:
+    """Who is in each week's gradebooks, taken together. Undated ones come under infinity."""
+    listed: dict[float, NDArray[np.bool_]] = defaultdict(lambda: np.zeros(len(known.students), dtype=bool))
+    for file in known.files:
+        if file.download.export.standing is Standing.GRADEBOOK:
+            week = np.inf if file.download.week is None else file.download.week
+            listed[week][[*file.students[file.students >= 0], *file.unsure]] = True
+    return dict(listed)

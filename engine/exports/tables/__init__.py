@@ -1,0 +1,1 @@
+"""Any table as people save it: its cells, headers, numbers and dates."""

@@ -1,0 +1,133 @@
+"""Every file of a course folder, read once and matched to the class."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from engine.course.findings import FileReport
+from engine.course.settings import CourseSettings, read_settings
+from engine.errors import InputError
+from engine.exports.findings_builder import Notebook
+from engine.exports.identity.class_list import ClassList, gather
+from engine.exports.known import Known, weeks_covered
+from engine.exports.people import Person
+from engine.exports.readers.own import EXPLANATION_COLUMNS, read_explanations, weekly_table
+from engine.exports.registry import EXPLANATIONS, WEEKLY_TABLE, Download, Unread, file_settings, read_file
+from engine.exports.signals.joiners_and_leavers import with_declared_weeks, with_late_joiners
+from engine.exports.tables.read_tables import read_bytes, read_table
+from engine.exports.tables.source import Source
+from engine.exports.tables.students_csv import ROSTER_COLUMNS, ROSTER_FILE, read_roster
+from engine.exports.tables.weeks_csv import WEEKS_COLUMNS, WEEKS_FILE
+from engine.folder.fingerprint import KNOWN_FILE
+from engine.folder.new import EXPORTS_FOLDER
+from engine.safe_csv import FORMULA_STARTS
+
+KNOWN_COLUMNS = ("student_id", "id", "login", "email", "number", "name", "given_name", "section")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+SYSTEM_FILES = (".", "~$", "Thumbs.db", "desktop.ini", "__MACOSX")
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    folder: Path
+    settings: CourseSettings
+    class_list: ClassList
+    reports: tuple[FileReport, ...]
+    notebook: Notebook
+    """What holds for every week."""
+    has_roster: bool
+
+    @property
+    def lacks_start(self) -> bool:
+        return self.settings.start is None and any(
+            file.download.export.span for file in self.class_list.files
+        )
+
+    @property
+    def covered(self) -> int:
+        return weeks_covered(self.class_list.files, self.settings)
+
+    def after(self, week: int, latest: bool = True) -> Known:
+        students = with_declared_weeks(self.class_list.students, self.settings, self.has_roster)
+        known = Known(self.settings, students, self.class_list.files, week, latest=True)
+        return replace(
+            known, students=students if self.lacks_start else with_late_joiners(known), latest=latest
+        )
+
+
+def read_contents(folder: Path, arriving: Mapping[str, bytes] | None = None) -> Contents:
+    """`arriving` files are read as if they were in exports/ already."""
+    settings, notebook = read_settings(folder), Notebook()
+    reports, downloads, roster = [], [], None
+    if path := _own_file(folder, ROSTER_FILE):
+        roster = read_roster(read_table(path, ROSTER_COLUMNS), path)
+        reports.append(FileReport(path.name, "roster", (f"{len(roster):,} students",)))
+    if path := _own_file(folder, WEEKS_FILE):
+        export = weekly_table(Source(path, b"", settings, WEEKLY_TABLE), read_table(path, WEEKS_COLUMNS))
+        downloads.append(Download(path, path.name, export, ""))
+    if path := _own_file(folder, "explanations.csv"):
+        if not (explanations := read_explanations(Source(path, read_bytes(path), settings, EXPLANATIONS))):
+            raise InputError(f"{path} needs the columns {', '.join(EXPLANATION_COLUMNS)}.")
+        downloads.append(Download(path, path.name, explanations, ""))
+
+    exports = folder / EXPORTS_FOLDER
+    arriving = arriving or {}
+    for name in sorted({*(path.relative_to(exports).as_posix() for path in files_in(exports)), *arriving}):
+        if file_settings(name, settings).use is False:
+            reports.append(FileReport(name, "left out", ("as course.toml says",)))
+            continue
+        shown = Path(Path(name).name) if name in arriving else exports / name
+        found = read_file(shown, name, arriving[name] if name in arriving else read_bytes(shown), settings)
+        if isinstance(found, Unread):
+            reports.append(found.report)
+            notebook.questions.setdefault(found.question.key, found.question)
+        else:
+            downloads += found
+    reports += [
+        FileReport(file.name, file.export.kind, (*file.export.notes, *_dating(file))) for file in downloads
+    ]
+    downloads.sort(key=lambda download: download.order)
+    class_list = gather(folder, downloads, roster, _known_students(folder), settings, notebook)
+    return Contents(folder, settings, class_list, tuple(reports), notebook, roster is not None)
+
+
+def files_in(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.rglob("*")):
+        if path.is_file() and not any(
+            part.startswith(SYSTEM_FILES) for part in path.relative_to(folder).parts
+        ):
+            yield path
+
+
+def _own_file(folder: Path, name: str) -> Path | None:
+    """Such as students.csv, or the same saved as a workbook."""
+    names = [Path(name).with_suffix(suffix).name for suffix in TABLE_SUFFIXES]
+    found = sorted(path for path in folder.iterdir() if path.name.lower() in names)
+    if len(found) > 1:
+        raise InputError(f"{folder} has both {found[0].name} and {found[1].name}. Keep one.")
+    return found[0] if found else None
+
+
+def _known_students(folder: Path) -> dict[str, Person]:
+    if not (path := folder / KNOWN_FILE).exists():
+        return {}
+    table: pd.DataFrame = read_table(path, KNOWN_COLUMNS).reindex(columns=list(KNOWN_COLUMNS), fill_value="")
+    rows = table.map(
+        lambda text: text[1:] if text[:1] == "'" and text[1:].startswith(FORMULA_STARTS) else text
+    )
+    return {row[0]: Person(**dict(zip(KNOWN_COLUMNS[1:], row[1:], strict=True))) for row in rows.to_numpy()}
+
+
+def _dating(download: Download) -> Iterator[str]:
+    if span := download.export.span:
+        days = [f"{moment:%d %b %Y}".lstrip("0") for moment in span]
+        yield f"from {days[0]} to {days[1]}" if days[0] != days[1] else f"on {days[0]}"
+    if download.export.snapshot and download.week is not None:
+        when = f"after week {download.week}" if download.week > 0 else "at the start of the term"
+        yield f"as things stood {when}, going by {download.dated_by}"
+    elif download.export.snapshot and download.taken:
+        yield f"downloaded on {download.taken:%Y-%m-%d}; set start in course.toml to make that a week"
+    elif download.export.snapshot and not download.export.span:
+        yield "undated: put it in a folder such as exports/week-06/, so that its items get their weeks"

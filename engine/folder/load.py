@@ -1,0 +1,169 @@
+"""Reading a whole course folder."""
+
+import copy
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from engine.course.findings import Choice, Findings
+from engine.course.settings import SETTINGS_FILE, CourseSettings
+from engine.course.table import WeeklyTable
+from engine.errors import InputError, NotCoveredError
+from engine.exports.findings_builder import Notebook
+from engine.exports.marks.markbook import Markbook
+from engine.exports.registry import DOWNLOADS
+from engine.exports.signals.activity import count_events
+from engine.exports.signals.doubts import doubt_last_week
+from engine.exports.signals.weekly_table import build_table
+from engine.folder.contents import Contents, read_contents
+from engine.folder.files_naming_student import find_files
+from engine.folder.new import EXPORTS_FOLDER
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    folder: Path
+    settings: CourseSettings
+    table: WeeklyTable
+    findings: Findings
+
+
+def load_roster(folder: Path) -> pd.DataFrame:
+    """The students, as in `WeeklyTable.students`. Works before the term has any data."""
+    return roster_of(read_contents(folder))
+
+
+def roster_of(contents: Contents) -> pd.DataFrame:
+    return _with_students(contents).after(0).students
+
+
+def load_course(folder: Path, week: int | None = None) -> Course:
+    """The course as it was known after `week`: by default, the last week that its files cover."""
+    return _covering(read_contents(folder), week)
+
+
+def load_weeks(folder: Path, weeks: Iterable[int] | None = None) -> Iterator[Course]:
+    """The course as it was known after each week in turn, for a backtest. Its files are read once."""
+    contents = read_contents(folder)
+    for week in range(1, max(contents.covered, 1) + 1) if weeks is None else weeks:
+        yield _covering(contents, week)
+
+
+def survey(contents: Contents, week: int | None = None) -> Course:
+    """What there is so far, even if that is no student, no week or no start date."""
+    if week is not None:
+        return _covering(contents, week)
+    if not contents.lacks_start:
+        return _course(contents, contents.covered)
+    # To report on the files at all, they are read against the start that is proposed.
+    first = min(span[0] for file in contents.class_list.files if (span := file.download.export.span))
+    monday = pd.Timestamp(first).to_period("W").start_time.date()
+    assumed = replace(
+        contents,
+        settings=contents.settings.model_copy(update={"start": monday}),
+        notebook=copy.deepcopy(contents.notebook),
+    )
+    assumed.notebook.ask(
+        "start",
+        f"When does week 1 begin? The files begin in the week of {monday}. "
+        f"For another day, set start in {SETTINGS_FILE}.",
+        Choice(f"Monday {monday}", ("start",), str(monday)),
+    )
+    return replace(_course(assumed, 0), settings=contents.settings)
+
+
+def _with_students(contents: Contents) -> Contents:
+    if contents.class_list.students.empty:
+        questions = list(contents.notebook.questions.values())
+        advice = f"Put the gradebook in {contents.folder / EXPORTS_FOLDER}, or add students.csv."
+        raise NotCoveredError(
+            f"{contents.folder} has no students yet. {questions[0].text if questions else advice}"
+        )
+    return contents
+
+
+def _covering(contents: Contents, week: int | None) -> Course:
+    folder, settings, covered = contents.folder, contents.settings, _with_students(contents).covered
+    if week is not None and not 1 <= week <= settings.weeks:
+        raise InputError(f"{folder} has weeks 1 to {settings.weeks}, so there is no week {week}.")
+    if not covered:
+        questions = _course(contents, 0).findings.questions
+        advice = (
+            f"{questions[0].text} To answer, run: headway check {folder}"
+            if questions
+            else "Add newer exports."
+        )
+        raise NotCoveredError(f"{folder}: the files do not cover a whole week yet. {advice}")
+    if week is not None and week > covered:
+        raise NotCoveredError(f"{folder}: the files end at week {covered}. Add newer exports.")
+    return _course(contents, week or covered, latest=week in (None, covered))
+
+
+def _course(contents: Contents, week: int, latest: bool = True) -> Course:
+    notebook = copy.deepcopy(contents.notebook)
+    table = build_table(contents.after(week, latest), notebook)
+    if contents.settings.exports.outcome:
+        table = replace(table, students=_with_outcome(contents, table.students))
+    if week:
+        doubt_last_week(table, contents.settings, notebook)
+    have = {*table.signals, *_offered(contents)}
+    notebook.remarks += [
+        f"For {signal}, download {what}." for signal, what in DOWNLOADS.items() if signal not in have
+    ]
+    findings = Findings(
+        tuple(
+            replace(file, notes=(*file.notes, *notebook.about.pop(file.name, ())))
+            for file in contents.reports
+        ),
+        tuple(notebook.questions.values()),
+        tuple(notebook.doubts),
+        tuple(sorted(notebook.newly_marked)),
+        tuple(notebook.remarks),
+    )
+    return Course(contents.folder, contents.settings, table, findings)
+
+
+def _offered(contents: Contents) -> Iterator[str]:
+    """The signals whose files are there, even if those give no value yet."""
+    for export in (file.download.export for file in contents.class_list.files):
+        yield from (item.signal for item in export.items if not (item.total or item.mention))
+        if export.events is not None:
+            yield "clicks"
+        if export.presence is not None:
+            yield "attendance"
+        if export.posts is not None:
+            yield from ("reflection",) if export.posts["journal"].all() else ("reflection", "discussion")
+
+
+def _with_outcome(contents: Contents, students: pd.DataFrame) -> pd.DataFrame:
+    exports = contents.settings.exports
+    book = Markbook(contents.after(0), Notebook())
+    if (at := book.catalogue.find(exports.outcome or "")) is None:
+        return students
+    grade = pd.Series(
+        np.where(np.isnan(book.score[:, at]), book.points[:, at], book.score[:, at]), students.index
+    )
+    passed = (grade.round(6) >= exports.pass_mark).astype(float).where(grade.notna())
+    return students.assign(grade=students["grade"].fillna(grade), passed=students["passed"].fillna(passed))
+
+
+def item_scores(folder: Path) -> pd.DataFrame:
+    """Students by the titles of items and totals, out of 100. Those with no known maximum are left out."""
+    known = read_contents(folder).after(0)
+    book = Markbook(known, Notebook())
+    scores = pd.DataFrame(book.score, known.students.index, [entry.title for entry in book.entries])
+    return scores.dropna(axis=1, how="all")
+
+
+def event_counts(folder: Path, week: int | None = None) -> pd.DataFrame:
+    """Each student's counts up to a week, for those of the eleven published ones that the logs have."""
+    contents = read_contents(folder)
+    return count_events(contents.after(min(week or contents.covered, contents.covered)))
+
+
+def files_naming(folder: Path, *student_ids: str) -> list[Path]:
+    """The files in the folder that name any of the students, by id, e-mail, login or name."""
+    return find_files(folder, set(student_ids))
