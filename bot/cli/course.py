@@ -17,8 +17,8 @@ from engine.course.findings import Choice, FileReport, Question
 from engine.errors import InputError
 
 if TYPE_CHECKING:
-    from engine.course.contents import Contents
-    from engine.course.folder import Course
+    from engine.folder.contents import Contents
+    from engine.folder.load import Course
 
 app = typer.Typer()
 
@@ -41,8 +41,8 @@ def init(
     contact: Annotated[str, typer.Option(help="The person that students are told to turn to.")] = "",
 ) -> None:
     """Make a commented course folder."""
-    from engine.course.new import EXPORTS_FOLDER, create_course
     from engine.course.settings import SETTINGS_FILE
+    from engine.folder.new import EXPORTS_FOLDER, create_course
 
     if more and not downloads:
         raise InputError(f"Name one course folder. To start from files: headway init {course} --from FILES")
@@ -72,7 +72,7 @@ def init(
         create(course)
         remark(f"Made {course}. Put downloads in its {EXPORTS_FOLDER} folder and run: headway check {course}")
         return
-    from engine.course.uploads import start_from
+    from engine.folder.uploads import start_from
 
     start_from(course, sources, create)
     remark(f"Made {course}. Look over its course.toml, above all weeks, start and timezone.\n")
@@ -85,8 +85,8 @@ def add(
     files: Annotated[list[Path], typer.Argument(metavar="FILES...", help="Downloads, untouched.")],
 ) -> None:
     """Check downloads against a course, and file them under today's date."""
-    from engine.course.uploads import add_upload
-    from engine.sheets import read_bytes
+    from engine.exports.tables.read_tables import read_bytes
+    from engine.folder.uploads import add_upload
 
     for path in files:
         _print_report(add_upload(course, path.name, read_bytes(path), datetime.now(UTC)))
@@ -95,7 +95,7 @@ def add(
 @app.command()
 def check(course: CourseArgument, week: WeekOption = None) -> None:
     """Show what was understood from each file and what is missing; at a terminal, ask what is open."""
-    from engine.feedback.rehearsal import rehearse
+    from engine.feedback.check_overrides import rehearse
     from engine.wording import Wording
 
     found = _survey(course, week)
@@ -140,7 +140,7 @@ def answer_question(
 @app.command()
 def table(course: CourseArgument, week: WeekOption = None, form: FormatOption = Format.table) -> None:
     """Print the weekly table as it was read."""
-    from engine.course.folder import load_course
+    from engine.folder.load import load_course
 
     found = load_course(course, week)
     frame = found.table.to_frame()
@@ -160,8 +160,8 @@ def table(course: CourseArgument, week: WeekOption = None, form: FormatOption = 
 
 
 def _survey(course: Path, week: int | None) -> "Course":
-    from engine.course.contents import read_contents
-    from engine.course.folder import survey
+    from engine.folder.contents import read_contents
+    from engine.folder.load import survey
 
     found = survey(contents := read_contents(course), week)
     questions = (*_id_questions(contents), *found.findings.questions)
@@ -183,7 +183,7 @@ def _id_questions(contents: "Contents") -> list[Question]:
 def _answer(course: Path, question: Question, choice: Choice) -> str:
     """Act on a choice, and say what was done."""
     if choice.setting:
-        from engine.course.answers import answer
+        from engine.folder.answers import answer
 
         answer(course, choice)
         return f"course.toml now has {'.'.join(choice.setting)}: {choice.label}."

@@ -14,9 +14,9 @@ from bot.workflows.courses import course_on_record, lock_course, open_course
 from bot.workflows.erasure import erase, sweep
 from bot.workflows.lookup import find_student
 from bot.workflows.roster import sync_roster
-from engine.course.folder import files_naming
 from engine.course.settings import read_settings
 from engine.errors import InputError
+from engine.folder.load import files_naming
 
 
 @dataclass(frozen=True)

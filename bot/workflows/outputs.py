@@ -7,9 +7,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from engine.course.fingerprint import KNOWN_FILE
 from engine.course.settings import SETTINGS_FILE, read_settings
 from engine.errors import InputError
+from engine.folder.fingerprint import KNOWN_FILE
 
 TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 COURSE_INPUTS = (

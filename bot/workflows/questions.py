@@ -15,8 +15,8 @@ from bot.workflows.courses import lock_course
 from bot.workflows.lookup import current_draft, present_draft
 from bot.workflows.pending import expect
 from bot.workflows.who_is_who import ID_KEY, IdQuestion, open_id_questions, settle, unidentified_names
-from engine.course.answers import answer as write_answer
 from engine.course.findings import Choice, Question
+from engine.folder.answers import answer as write_answer
 
 TYPED = "typed"
 MOST_LISTED = 30

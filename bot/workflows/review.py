@@ -18,8 +18,8 @@ from bot.workflows.notices import tell_colleagues
 from bot.workflows.pending import expect
 from bot.workflows.standing import standing
 from bot.workflows.who_is_who import nobody_identified, unidentified_names
-from engine.course.fingerprint import fingerprint
 from engine.errors import InputError
+from engine.folder.fingerprint import fingerprint
 
 ANYWAY = "anyway"
 NOTE_BYTES = 450

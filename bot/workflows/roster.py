@@ -23,8 +23,8 @@ from bot.workflows.notices import notify_staff, tell_staff
 from bot.workflows.questions import id_question
 from bot.workflows.study import hooks as study
 from bot.workflows.who_is_who import IdQuestion, mark_identified, open_id_questions, questions_from
-from engine.course.fingerprint import fingerprint
 from engine.errors import NotCoveredError
+from engine.folder.fingerprint import fingerprint
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,8 +46,8 @@ def sync_roster(runtime: Runtime, course_id: int) -> None:
     if (seen := roster_mark(runtime, fingerprint(folder))) == stored_hash:
         return
 
-    from engine.course.folder import files_naming
-    from engine.course.uploads import keep_ids
+    from engine.folder.load import files_naming
+    from engine.folder.uploads import keep_ids
 
     try:
         students = keep_ids(folder)

@@ -15,7 +15,7 @@ from engine.course.findings import Question
 from engine.errors import InputError
 
 if TYPE_CHECKING:
-    from engine.course.contents import Contents
+    from engine.folder.contents import Contents
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from bot.store.people import Enrolment
 from bot.store.work import SetClock
 from bot.workflows.courses import open_course
 from bot.workflows.roster import sync_roster
-from engine.course.made_up import made_up_class, write_table
+from engine.folder.made_up import made_up_class, write_table
 from tests.support.cohort import NO_QUIET_HOURS, chat_of, join
 from tests.support.serving import Site, write_settings
 

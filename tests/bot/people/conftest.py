@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from engine.course.made_up import made_up_class, write_table
+from engine.folder.made_up import made_up_class, write_table
 
 
 def read_rows(path):

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from bot.store.disk import LEAST_ROOM
-from engine.course.made_up import made_up_class, write_table
+from engine.folder.made_up import made_up_class, write_table
 from tests.engine.exports.made_up import gradebook
 from tests.support import serving
 from tests.support.serving import Site, write_settings
