@@ -21,12 +21,12 @@ import psutil
 from sqlmodel import select
 
 from benchmarks.timing import floor
+from bot.runtime.worker import IDLE_SECONDS
 from bot.store.drafts import Draft
 from bot.store.people import CourseRun, Enrolment
-from bot.worker import IDLE_SECONDS
-from bot.workflows.courses import open_course
-from bot.workflows.roster import sync_roster
-from bot.workflows.sending import release
+from bot.workflows.courses.open import open_course
+from bot.workflows.courses.roster import sync_roster
+from bot.workflows.week.release import release
 from engine.folder.made_up import made_up_class, write_table
 from tests.support.cohort import chat_of, join
 from tests.support.databases import fresh_postgres

@@ -21,8 +21,8 @@ from pathlib import Path
 from sqlmodel import col, func, select
 
 from benchmarks.linked_sides import EmailSide, LinkedSide, WeComSide
-from bot.delivery.claims import INTERRUPTED
-from bot.delivery.telegram import TelegramChannel
+from bot.channels.telegram.transport import TelegramChannel
+from bot.outbox.claims import INTERRUPTED
 from bot.store.messages import Attempt, Incoming, Message, Purpose, State
 from tests.support.cohort import Cohort, chat_of
 from tests.support.databases import fresh_postgres

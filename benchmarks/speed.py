@@ -24,7 +24,7 @@ from sqlmodel import func, select
 
 from benchmarks import delivery, exports
 from benchmarks.timing import Cost, cost, floor
-from bot.delivery.links import LIFE, Signer, Ticket
+from bot.channels.signed_links import LIFE, Signer, Ticket
 from bot.store.drafts import Draft
 from bot.store.people import Enrolment, Link
 from engine.folder.made_up import made_up_class, write_table

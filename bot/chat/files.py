@@ -7,11 +7,11 @@ from telegram import Bot, Message
 from telegram.constants import FileSizeLimit
 from telegram.error import TelegramError
 
-from bot.delivery.letter import Letter
+from bot.letter import Letter
+from bot.runtime.worker import Worker
 from bot.store.disk import lacks_room
-from bot.worker import Worker
-from bot.workflows.asker import Asker
-from bot.workflows.uploads import file_upload
+from bot.workflows.access import Asker
+from bot.workflows.courses.uploads import file_upload
 from engine.errors import InputError
 
 log = logging.getLogger(__name__)

@@ -2,10 +2,10 @@
 
 from telegram import Bot, BotCommandScopeChat
 
+from bot.chat.actions import ACTIONS
+from bot.chat.conversation import common_menu, describe
 from bot.store.people import STUDENT
 from bot.store.work import Runtime
-from bot.workflows.actions import ACTIONS
-from bot.workflows.conversation import common_menu, describe
 from engine.course.settings import LANGUAGES
 
 

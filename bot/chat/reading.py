@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from telegram import Chat, ChatMember, Message, Update
 
-from bot.delivery.letter import Letter
-from bot.delivery.phrases import say
+from bot.chat import conversation
+from bot.chat.actions import press
+from bot.letter import Letter
+from bot.phrases import say
 from bot.store.people import Person
 from bot.store.work import Work
-from bot.workflows import conversation
-from bot.workflows.actions import press
-from bot.workflows.asker import Asker, audited
-from bot.workflows.invitations import address_of
+from bot.workflows.access import Asker, audited
+from bot.workflows.joining.invitations import address_of
 
 COMMAND = re.compile(r"/(\w+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL)
 

@@ -12,20 +12,20 @@ from telegram import Bot, Update
 from telegram.constants import CallbackQueryLimit
 from telegram.error import TelegramError
 
+from bot.chat.actions import askers
+from bot.chat.conversation import menu
 from bot.chat.files import receive_file
 from bot.chat.menu import publish_own_menu
 from bot.chat.reading import Speaker, respond, speaker_of
-from bot.delivery.letter import Letter
-from bot.delivery.phrases import say
-from bot.delivery.queue import enqueue
+from bot.letter import Letter
+from bot.outbox.queue import enqueue
+from bot.phrases import say
+from bot.runtime.worker import Worker
 from bot.store.database import PASSING_TROUBLE
 from bot.store.messages import Incoming, Purpose
 from bot.store.work import Runtime, Work
-from bot.worker import Worker
-from bot.workflows.actions import askers
-from bot.workflows.asker import Asker
-from bot.workflows.conversation import menu
-from bot.workflows.invitations import address_of
+from bot.workflows.access import Asker
+from bot.workflows.joining.invitations import address_of
 from engine.errors import InputError
 
 log = logging.getLogger(__name__)

@@ -175,7 +175,7 @@ def _id_questions(contents: "Contents") -> list[Question]:
     if contents.settings.id is None or read_config().database_is_unmade:
         return []
     from bot.cli.teaching import runtime
-    from bot.workflows.terminal import id_questions_in
+    from bot.cli.terminal import id_questions_in
 
     return id_questions_in(runtime(), contents)
 
@@ -187,9 +187,9 @@ def _answer(course: Path, question: Question, choice: Choice) -> str:
 
         answer(course, choice)
         return f"course.toml now has {'.'.join(choice.setting)}: {choice.label}."
+    from bot.chat.actions import BY_ROLE, perform
     from bot.cli.teaching import runtime
-    from bot.workflows.actions import BY_ROLE, perform
-    from bot.workflows.terminal import at_terminal
+    from bot.cli.terminal import at_terminal
 
     with at_terminal(runtime(), course, roster=True) as asker:
         return perform(asker, BY_ROLE["staff", "answer"], f"{question.key} {choice.value}")[0].text

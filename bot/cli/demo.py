@@ -17,7 +17,7 @@ def demo(
     folder: Annotated[Path | None, typer.Argument(help="A new folder. By default, headway-demo.")] = None,
 ) -> None:
     """Take a made-up class through a whole term, with no token or network."""
-    from bot.workflows.demo import MadeUpTerm
+    from bot.runtime.demo import MadeUpTerm
 
     # An earlier demo's folder may have been played with, so it is never written over.
     names = (Path("headway-demo" + (f"-{number}" if number > 1 else "")) for number in itertools.count(1))

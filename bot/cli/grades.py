@@ -193,7 +193,7 @@ def predict(
 
 def _open_to_staff(features: "pd.DataFrame", folder: Path) -> "pd.DataFrame":
     """A forecast says as much as a risk, so staff see it for the same students."""
-    from bot.workflows.planning import feedback_audience, known_of
+    from bot.workflows.week.planning import feedback_audience, known_of
     from engine.folder.load import load_course
 
     course = load_course(folder)

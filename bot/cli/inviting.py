@@ -12,7 +12,7 @@ from bot.cli.teaching import Name, runtime
 from engine.errors import InputError
 
 if TYPE_CHECKING:
-    from bot.workflows.enrolling import Invitee
+    from bot.workflows.joining.staff import Invitee
 
 app = typer.Typer()
 
@@ -41,7 +41,7 @@ def invite(
     form: FormatOption = Format.table,
 ) -> None:
     """Make each student's single-use link. Asking again gives the same links."""
-    from bot.delivery.bot_name import bot_username
+    from bot.channels.telegram.bot_name import bot_username
     from engine.course.settings import read_settings
 
     for_staff = {"--researcher": researcher, "--instructor": instructor, "--staff-email": staff_email}
@@ -76,10 +76,10 @@ def _given(options: Mapping[str, object]) -> list[str]:
 
 
 def _invite_staff(course: Path, role: str, address: str | None) -> None:
-    from bot.workflows.asker import audited
-    from bot.workflows.invitations import staff_code, telegram_link
-    from bot.workflows.outreach import add_staff_mail
-    from bot.workflows.terminal import at_terminal
+    from bot.cli.terminal import at_terminal
+    from bot.workflows.access import audited
+    from bot.workflows.joining.invitations import staff_code, telegram_link
+    from bot.workflows.joining.outreach import add_staff_mail
 
     with at_terminal(runtime(), course) as asker:
         audited(asker, "add_staff")
@@ -95,12 +95,12 @@ def _invite_staff(course: Path, role: str, address: str | None) -> None:
 def _invite_students(
     course: Path, reissue: str | None, merge: Path | None, slips: Path | None
 ) -> "list[Invitee]":
-    from bot.workflows import enrolling
-    from bot.workflows.asker import audited
-    from bot.workflows.invitations import revoke
-    from bot.workflows.lookup import find_student
+    from bot.cli.terminal import at_terminal
+    from bot.workflows.access import audited
+    from bot.workflows.courses.find_student import find_student
+    from bot.workflows.joining import staff as enrolling
+    from bot.workflows.joining.invitations import revoke
     from bot.workflows.outputs import Outputs
-    from bot.workflows.terminal import at_terminal
 
     outputs = Outputs([(merge, ".csv"), (slips, ".html")], reads=[course])
     with at_terminal(runtime(), course, roster=True) as asker:
@@ -121,8 +121,8 @@ def _invite_students(
 
 def _send_invitations(course: Path, channels: list[str], only: list[str] | None) -> None:
     from bot.cli.operate import deliver
-    from bot.workflows import outreach
-    from bot.workflows.terminal import at_terminal
+    from bot.cli.terminal import at_terminal
+    from bot.workflows.joining import outreach
 
     with at_terminal(runtime(), course) as asker:
         for channel in channels:
@@ -143,7 +143,7 @@ def forget(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Erase a student from the database for good, and list the files that still name them."""
-    from bot.workflows import forgetting
+    from bot.workflows.privacy import forgetting
 
     run = forgetting.course_to_erase_from(runtime(), course)
     student = forgetting.student_called(runtime(), run.id, name)

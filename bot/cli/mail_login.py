@@ -12,8 +12,8 @@ def mail_login() -> None:
     """Get Google's permission to send from a Gmail account, and print the setting that holds it."""
     import asyncio
 
+    from bot.channels.email.oauth import REDIRECT, GoogleConsent
     from bot.config import read_config
-    from bot.delivery.mail_oauth import REDIRECT, GoogleConsent
 
     consent = GoogleConsent(read_config())
     remark("Open this in a browser, sign in as the sender, and allow the access:")

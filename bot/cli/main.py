@@ -21,7 +21,7 @@ from bot.cli import (
     upkeep,
 )
 from bot.cli.output import remark
-from bot.collector import collect_seldom
+from bot.gc_tuning import collect_seldom
 from engine.errors import InputError
 
 SECTIONS = {

@@ -46,7 +46,7 @@ def predict(
     """Each student's risk of not passing, verdict and cluster."""
     if all_weeks and week is not None:
         raise InputError("Give either --week or --all-weeks, not both.")
-    from bot.workflows import planning
+    from bot.workflows.week import planning
     from engine.folder.load import load_course
     from engine.prediction.listing import Prediction, predictions
     from engine.prediction.model import model_for

@@ -47,12 +47,12 @@ def serve(
     ] = False,
 ) -> None:
     """Run the bot, and draft and send each week, until stopped."""
-    from bot import service
     from bot.config import read_config
-    from bot.logs import Discreet, DiscreetWorker, discreet_logs
-    from bot.store.work import Runtime
+    from bot.runtime import service
+    from bot.runtime.bootstrap import new_runtime
+    from bot.runtime.logs import Discreet, DiscreetWorker, discreet_logs
 
-    runtime = Runtime(read_config(), preview=preview)
+    runtime = new_runtime(read_config(), preview=preview)
     # A thread that waits for the database gives up the interpreter, and by default waits 5 ms to get it back.
     sys.setswitchinterval(0.0005)
     options = service.Options(listen, webhook)
@@ -74,15 +74,15 @@ def send(
     """Draft, approve and deliver one week, then exit. In quiet hours it is queued for the morning."""
     import asyncio
 
-    from bot import service
     from bot.config import read_config
+    from bot.runtime import service
+    from bot.runtime.bootstrap import new_runtime
     from bot.store.people import CourseRun
-    from bot.store.work import Runtime
-    from bot.workflows.passing_on import follow_up_requests
-    from bot.workflows.record import tallies
-    from bot.workflows.sending import release_now, waiting_for_morning
+    from bot.workflows.requests.passing_on import follow_up_requests
+    from bot.workflows.views.deliveries import tallies
+    from bot.workflows.week.release import release_now, waiting_for_morning
 
-    runtime = Runtime(read_config())
+    runtime = new_runtime(read_config())
     asyncio.run(service.check_sending(runtime, course))
     released = release_now(runtime, course, week, force, any_hour=any_hour)
     for text in released.remarks:
@@ -124,9 +124,9 @@ def deliver(runtime: "Runtime", course_id: int) -> None:
     """Deliver what is due in a course, or wait while a running `serve` does. Exits 1 if that is cut short."""
     import logging
 
-    from bot import service
-    from bot.delivery.channel import UnreachableError
-    from bot.logs import Discreet, discreet_logs
+    from bot.channels.channel import UnreachableError
+    from bot.runtime import service
+    from bot.runtime.logs import Discreet, discreet_logs
 
     def report(left: int) -> None:
         remark(f"Delivering: {left} to go.")

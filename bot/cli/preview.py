@@ -27,7 +27,7 @@ def preview(
 ) -> None:
     """Show the week's messages. Contacts nobody and stores nothing."""
     from bot.workflows.outputs import Outputs
-    from bot.workflows.planning import preview_week
+    from bot.workflows.week.planning import preview_week
 
     outputs = Outputs([(html, ".html")], reads=[course, model])
     planned = preview_week(course, week, model)

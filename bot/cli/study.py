@@ -31,9 +31,9 @@ FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV file o
 
 def _runtime() -> "Runtime":
     from bot.config import read_config
-    from bot.store.work import Runtime
+    from bot.runtime.bootstrap import new_runtime
 
-    return Runtime(read_config())
+    return new_runtime(read_config())
 
 
 def _open(course: Path) -> "tuple[Runtime, int]":
@@ -281,7 +281,7 @@ def purge(
 ) -> None:
     """Erase every student from the database for good. Lists the files that still name them."""
     from bot.cli.inviting import print_files_left
-    from bot.workflows import forgetting
+    from bot.workflows.privacy import forgetting
 
     run = forgetting.course_to_erase_from(_runtime(), course)
     students = forgetting.students_in(_runtime(), run.id)

@@ -22,18 +22,18 @@ Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
 
 def runtime() -> "Runtime":
     from bot.config import read_config
-    from bot.store.work import Runtime
+    from bot.runtime.bootstrap import new_runtime
 
-    return Runtime(read_config())
+    return new_runtime(read_config())
 
 
 def act(
     course: Path, name: str, argument: str = "", student: str | None = None, save: Path | None = None
 ) -> None:
-    from bot.workflows.actions import BY_ROLE, perform
-    from bot.workflows.lookup import find_student, reference
+    from bot.chat.actions import BY_ROLE, perform
+    from bot.cli.terminal import at_terminal
+    from bot.workflows.courses.find_student import find_student, reference
     from bot.workflows.outputs import Outputs
-    from bot.workflows.terminal import at_terminal
 
     outputs = Outputs([(save, ".csv" if name == "report" else ".png")], reads=[course])
     with at_terminal(runtime(), course) as asker:
@@ -56,10 +56,10 @@ def status(
     form: FormatOption = Format.table,
 ) -> None:
     """What became of each student's message, and when they acknowledged it."""
-    from bot.workflows.asker import Asker
-    from bot.workflows.channel_faults import fault_lines
-    from bot.workflows.courses import stored_course
-    from bot.workflows.record import deliveries
+    from bot.workflows.access import Asker
+    from bot.workflows.courses.open import stored_course
+    from bot.workflows.views.channel_faults import fault_lines
+    from bot.workflows.views.deliveries import deliveries
     from engine.course.settings import read_settings
 
     settings = read_settings(course)
@@ -85,13 +85,13 @@ def status(
 @app.command()
 def draft(course: CourseArgument, week: WeekOption = None) -> None:
     """Draft a week without sending it, and print its digest."""
-    from bot.workflows.asker import audited
-    from bot.workflows.courses import open_course
-    from bot.workflows.digest import changes_in, digest
-    from bot.workflows.drafting import draft_week
-    from bot.workflows.lookup import draft_of
-    from bot.workflows.standing import mark_draft_seen
-    from bot.workflows.terminal import at_terminal
+    from bot.cli.terminal import at_terminal
+    from bot.workflows.access import audited
+    from bot.workflows.courses.find_student import draft_of
+    from bot.workflows.courses.open import open_course
+    from bot.workflows.views.digest import changes_in, digest
+    from bot.workflows.week.drafting import draft_week
+    from bot.workflows.week.stage import mark_draft_seen
 
     week = draft_week(runtime(), open_course(runtime(), course), week)
     with at_terminal(runtime(), course) as asker:
@@ -223,8 +223,8 @@ def staff(
 @app.command()
 def audit(course: CourseArgument, form: FormatOption = Format.table) -> None:
     """Every action that staff have taken."""
-    from bot.workflows.record import AUDIT_COLUMNS, audit_trail
-    from bot.workflows.terminal import at_terminal
+    from bot.cli.terminal import at_terminal
+    from bot.workflows.views.deliveries import AUDIT_COLUMNS, audit_trail
 
     with at_terminal(runtime(), course) as asker:
         rows = audit_trail(asker.session, asker.course)
@@ -241,7 +241,7 @@ def rollover(
     ] = None,
 ) -> None:
     """Start next term's folder from this one's settings, with this term as its history."""
-    from bot.workflows.rollover import roll_over
+    from bot.workflows.courses.rollover import roll_over
 
     roll_over(course, new, start.date() if start else None)
     remark(

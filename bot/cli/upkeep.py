@@ -45,7 +45,7 @@ def backup(
     ] = ".",
 ) -> None:
     """Save the database and every course's files in one archive. Safe while `serve` runs."""
-    from bot.workflows.backup import back_up
+    from bot.workflows.backup.create import back_up
 
     service, out = runtime(), Path(place)
     if out.is_dir() or place.endswith("/"):
@@ -77,7 +77,7 @@ def restore(
     ] = None,
 ) -> None:
     """Bring back a backup, with every course paused. No week is sent again."""
-    from bot.workflows import restore as workflow
+    from bot.workflows.backup import restore as workflow
 
     done = workflow.restore(
         runtime(), archive, into, replace=replace, stopped_at=stopped_at and stopped_at.astimezone()

@@ -10,11 +10,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from bot.delivery.faults import channel_faults
+from bot.outbox.faults import channel_faults
 from bot.store.database import sqlite_file
 from bot.store.disk import is_full, lacks_room
 from bot.store.work import Runtime
-from bot.workflows.staff_reach import any_staff_out_of_reach
+from bot.workflows.views.staff_reach import any_staff_out_of_reach
 
 ANSWER_SECONDS = 5.0
 

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from bot.delivery.inbox import store_updates
+from bot.channels.telegram.inbox import store_updates
 from bot.store.work import Runtime
 
 PATH = "/telegram"

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from sqlmodel import col, select
 
-from bot.delivery.gate import BLOCKED
-from bot.delivery.letter import Letter
-from bot.delivery.queue import enqueue
+from bot.letter import Letter
+from bot.outbox.gate import BLOCKED
+from bot.outbox.queue import enqueue
 from bot.store.messages import Message, Purpose, State
 from bot.store.people import STAFF, Address, CourseRun, Enrolment, Link
 from bot.store.work import Work
-from bot.workflows.asker import Asker, asker_for
+from bot.workflows.access import Asker, asker_for
 
 PATIENCE = timedelta(minutes=15)
 """A notice that has not arrived by then is late, even if it is still being tried."""

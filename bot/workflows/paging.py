@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from bot.delivery.letter import Button
-from bot.workflows.asker import Asker, whole_number
+from bot.letter import Button
+from bot.workflows.access import Asker, whole_number
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,9 @@
 import pytest
 
+from tests.support.campus import running_campus
 from tests.support.databases import database_url, postgres_url  # noqa: F401
+from tests.support.rosters import course, joined  # noqa: F401
+from tests.support.runtimes import online, runtime  # noqa: F401
 from tests.support.telegram.fixture import server  # noqa: F401
 from tests.support.term import running_term
 
@@ -12,10 +15,16 @@ async def term(tmp_path):
 
 
 @pytest.fixture
+async def campus(tmp_path, monkeypatch):
+    async with running_campus(tmp_path, monkeypatch) as campus:
+        yield campus
+
+
+@pytest.fixture
 async def bio(term):
     """A made-up class of twelve with its tutor, and a draft of week 3 that waits for a yes."""
-    course = term.course("bio")
-    course.tutor = await term.staff(course)
-    course.students = await term.students(course)
-    await term.end_week(course, 3)
-    return course
+    made = term.course("bio")
+    made.tutor = await term.staff(made)
+    made.students = await term.students(made)
+    await term.end_week(made, 3)
+    return made

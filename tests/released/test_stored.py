@@ -9,7 +9,7 @@ from datetime import datetime
 import pytest
 import time_machine
 
-from bot.workflows.courses import open_course
+from bot.workflows.courses.open import open_course
 from engine.errors import InputError
 from engine.wording import Wording
 from tests.support.term import MadeUpCourse, running_term, weekly

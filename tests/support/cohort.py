@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from sqlmodel import select
 
-from bot.delivery.letter import Button, Letter, dump_buttons
-from bot.delivery.queue import enqueue, weekly_key
+from bot.letter import Button, Letter, dump_buttons
+from bot.outbox.queue import enqueue, weekly_key
 from bot.store.database import insert_new
 from bot.store.messages import Message, Purpose
 from bot.store.people import Address, CourseRun, Enrolment, Link, Person

@@ -9,10 +9,10 @@ import sys
 from datetime import UTC, datetime, timedelta
 
 from bot.config import Config
+from bot.runtime.bootstrap import new_runtime
 from bot.store.people import CourseRun
-from bot.store.work import Runtime
-from bot.workflows.courses import open_course
-from bot.workflows.cycle import look
+from bot.workflows.courses.open import open_course
+from bot.workflows.week.cycle import look
 from tests.support.cohort import NO_QUIET_HOURS, SETTINGS, Cohort, chat_of
 from tests.support.telegram.waiting import wait_until
 
@@ -82,7 +82,7 @@ class Site:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("HEADWAY_")}
         self.environment = inherited | ours
         given = {name.removeprefix("HEADWAY_").lower(): value for name, value in ours.items()}
-        self.runtime = Runtime(Config.model_validate(given))
+        self.runtime = new_runtime(Config.model_validate(given))
         self.started = []
         self._numbers = itertools.count()
 

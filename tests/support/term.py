@@ -17,22 +17,23 @@ from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from pathlib import Path
 
+from bot.channels.registry import open_channels
+from bot.channels.telegram.bot_name import remember_username
+from bot.channels.telegram.inbox import Inbox
+from bot.channels.telegram.receiving import Receiver
 from bot.chat.updates import handle
 from bot.config import Config
-from bot.delivery.bot_name import remember_username
-from bot.delivery.inbox import Inbox
-from bot.delivery.outbox import deliver_due
-from bot.delivery.receiving import Receiver
-from bot.delivery.registry import open_channels
+from bot.outbox.delivery import deliver_due
+from bot.runtime.bootstrap import new_runtime
+from bot.runtime.worker import InlineWorker
 from bot.store.people import STAFF, CourseRun
-from bot.store.work import Runtime, SetClock
-from bot.worker import InlineWorker
-from bot.workflows import cycle
-from bot.workflows.courses import open_course
-from bot.workflows.enrolling import invitees
-from bot.workflows.invitations import staff_code, telegram_link
-from bot.workflows.record import deliveries
-from bot.workflows.roster import sync_roster
+from bot.store.work import SetClock
+from bot.workflows.courses.open import open_course
+from bot.workflows.courses.roster import sync_roster
+from bot.workflows.joining.invitations import staff_code, telegram_link
+from bot.workflows.joining.staff import invitees
+from bot.workflows.views.deliveries import deliveries
+from bot.workflows.week import cycle
 from engine.course.calendar import Calendar
 from engine.course.settings import read_settings
 from engine.course.table import WeeklyTable
@@ -187,7 +188,7 @@ def weekly(user):
 async def running_term(root, *, preview=False, **config):
     with FakeTelegram() as server:
         settings = Config(telegram_token=server.token, telegram_api_url=server.url, **config)
-        runtime = Runtime(settings, SetClock(datetime(2027, 1, 20, 12, tzinfo=UTC)), preview)
+        runtime = new_runtime(settings, SetClock(datetime(2027, 1, 20, 12, tzinfo=UTC)), preview)
         remember_username(runtime, server.username)
         async with open_channels(runtime) as channels:
             yield Term(root, server, runtime, channels)

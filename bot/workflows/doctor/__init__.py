@@ -8,7 +8,7 @@ from sqlmodel import col, select
 
 from bot.store.people import CourseRun
 from bot.store.work import Runtime
-from bot.workflows.courses import sendable_settings
+from bot.workflows.courses.open import sendable_settings
 from bot.workflows.doctor.channels import check_channels
 from bot.workflows.doctor.check import Check, Result
 from bot.workflows.doctor.course import check_files, check_record, check_schedule, check_unregistered

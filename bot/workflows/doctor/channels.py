@@ -6,10 +6,10 @@ import pkgutil
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from bot.delivery.channel import Channel, SendError
-from bot.delivery.faults import Fault, channel_faults
-from bot.delivery.registry import CHANNELS, require_channels
-from bot.delivery.telegram import TelegramChannel, plain_errors
+from bot.channels.channel import Channel, SendError
+from bot.channels.registry import CHANNELS, require_channels
+from bot.channels.telegram.transport import TelegramChannel, plain_errors
+from bot.outbox.faults import Fault, channel_faults
 from bot.store.work import Runtime
 from bot.workflows.doctor.check import Check, Result
 from engine.errors import InputError

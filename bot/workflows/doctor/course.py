@@ -11,12 +11,12 @@ from sqlmodel import col, func, select
 from bot.store.disk import is_full
 from bot.store.people import CourseRun, Enrolment
 from bot.store.work import Runtime, Work
-from bot.workflows.courses import refuse_twin, stored_course
-from bot.workflows.digest import reachable
+from bot.workflows.courses.find_student import present_draft
+from bot.workflows.courses.open import refuse_twin, stored_course
 from bot.workflows.doctor.check import Check, Result
-from bot.workflows.lookup import present_draft
-from bot.workflows.staff_reach import StaffReach, staff_reach
-from bot.workflows.standing import coming_week, standing
+from bot.workflows.views.digest import reachable
+from bot.workflows.views.staff_reach import StaffReach, staff_reach
+from bot.workflows.week.stage import coming_week, standing
 from engine.course.calendar import Calendar
 from engine.course.settings import CourseSettings
 from engine.course.timetable import send_time

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from sqlmodel import col, select, update
 
-from bot.delivery.letter import Button, Letter
+from bot.letter import Button, Letter
 from bot.store.messages import Message, Purpose, State
 from bot.store.people import CourseRun
 from bot.store.study import BOT, Answer, consents_to_research
-from bot.workflows.asker import Asker
+from bot.workflows.access import Asker
 from engine.errors import InputError
 from engine.study.instrument import Instrument, in_language
 from engine.study.schedule import Round, instrument_of, open_rounds

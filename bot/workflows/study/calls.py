@@ -7,13 +7,13 @@ from functools import partial
 from sqlalchemy import ColumnElement, exists
 from sqlmodel import col, select
 
-from bot.delivery.queue import enqueue
+from bot.outbox.queue import enqueue
 from bot.store.database import insert_new
 from bot.store.messages import Purpose
 from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link, Person
 from bot.store.study import Call, Consent, locked_design
 from bot.store.work import Work
-from bot.workflows.asker import Asker
+from bot.workflows.access import Asker
 from bot.workflows.notices import tell_staff
 from bot.workflows.study.answering import Sitting, instrument_for
 from bot.workflows.study.consent import question

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 from sqlmodel import col, delete, select
 
-from bot.delivery.letter import Letter
+from bot.letter import Letter
 from bot.store.database import insert_new
 from bot.store.people import Enrolment
 from bot.store.study import BOT, FILE, Answer, Consent, ConsentForm, consent_of, in_batches
 from bot.store.work import Work
-from bot.workflows.asker import Asker
+from bot.workflows.access import Asker
 from bot.workflows.study.answering import unfinished
 
 RESEARCH = "research"

@@ -18,9 +18,9 @@ from bot.store.messages import Contact, State
 from bot.store.people import STUDENT, CourseRun, Enrolment, Forgotten
 from bot.store.study import Answer, Consent, ConsentForm, Placement, locked_design
 from bot.store.work import Runtime
-from bot.workflows.erasure import forgotten_among
-from bot.workflows.record import delivery_query
+from bot.workflows.privacy.erasure import forgotten_among
 from bot.workflows.study.arms import check_unchanged, design_of
+from bot.workflows.views.deliveries import delivery_query
 from engine.course.study_settings import StudySettings, label_key
 from engine.errors import InputError
 from engine.folder.load import load_roster

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from sqlmodel import col, select
 
-from bot.delivery.letter import Attachment, Letter
+from bot.letter import Attachment, Letter
 from bot.store.people import NOTHING, RESEARCHER, STUDENT, CourseRun, Enrolment
 from bot.store.study import Answer, consent_of, locked_design
 from bot.store.work import Runtime, Work
-from bot.workflows.asker import Action, Asker
+from bot.workflows.access import Action, Asker
 from bot.workflows.study.answering import RATE, rate, unfinished
 from bot.workflows.study.arms import give_arms
 from bot.workflows.study.calls import make_calls

@@ -11,9 +11,9 @@ from bot.config import read_config
 from bot.store.people import CourseRun, Enrolment
 from bot.store.study import Consent, locked_design
 from bot.store.work import Runtime
-from bot.workflows.courses import lock_course, open_course, stored_course
-from bot.workflows.erasure import forgotten_among
-from bot.workflows.roster import sync_roster
+from bot.workflows.courses.open import lock_course, open_course, stored_course
+from bot.workflows.courses.roster import sync_roster
+from bot.workflows.privacy.erasure import forgotten_among
 from bot.workflows.study.arms import arms_of, design_of, enrolled, give_arms
 from engine.course.settings import read_settings
 from engine.course.study_settings import StudySettings

@@ -4,14 +4,6 @@ import subprocess
 
 import pytest
 
-from tests.bot.channels.campus import running_campus
-
-
-@pytest.fixture
-async def campus(tmp_path, monkeypatch):
-    async with running_campus(tmp_path, monkeypatch) as campus:
-        yield campus
-
 
 @pytest.fixture(scope="module")
 def certificate(tmp_path_factory):

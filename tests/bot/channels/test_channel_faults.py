@@ -12,16 +12,17 @@ import httpx
 import pytest
 from pydantic import SecretStr
 
+from bot.channels.channel import MisconfiguredError, UnreachableError
+from bot.channels.registry import open_channels
 from bot.config import read_config
-from bot.delivery.channel import MisconfiguredError, UnreachableError
-from bot.delivery.outbox import deliver_due
-from bot.delivery.registry import open_channels
+from bot.outbox.delivery import deliver_due
+from bot.runtime.bootstrap import new_runtime
 from bot.store.people import STAFF, Address, Enrolment
-from bot.store.work import Runtime, SetClock
-from tests.bot.channels.campus import ORIGIN
-from tests.bot.delivery.conftest import NOON
-from tests.bot.test_service import serving
+from bot.store.work import SetClock
+from tests.bot.runtime.test_service import serving
+from tests.support.campus import ORIGIN
 from tests.support.cohort import Cohort, chat_of, join
+from tests.support.runtimes import NOON
 from tests.support.serving import Site, free_port
 from tests.support.smtp import MailServer
 from tests.support.wecom import FakeWeCom
@@ -70,7 +71,7 @@ def servers(server, monkeypatch):
 
 @pytest.fixture
 def runtime(servers):
-    return Runtime(read_config(), SetClock(NOON))
+    return new_runtime(read_config(), SetClock(NOON))
 
 
 def queued_week(runtime, servers, channel):
@@ -149,7 +150,7 @@ async def test_a_wrong_wecom_secret_is_offered_once_an_hour_across_restarts(runt
 
 def test_doctor_does_not_offer_a_refused_wecom_secret_again(headway, servers, monkeypatch):
     monkeypatch.setenv("HEADWAY_WECOM_SECRET", "mistyped")
-    Cohort(Runtime(read_config()), 1)
+    Cohort(new_runtime(read_config()), 1)
     for _ in range(3):
         assert "HEADWAY_WECOM_SECRET" in headway("doctor").out
     assert servers["wecom"].wrong_secrets == 1
@@ -178,7 +179,7 @@ async def test_a_private_authority_is_trusted_beside_the_public_ones(
         contexts.append(transport._pool._ssl_context)
 
     monkeypatch.setattr(httpx.AsyncHTTPTransport, "__init__", note)
-    async with open_channels(Runtime(read_config())):
+    async with open_channels(new_runtime(read_config())):
         pass
     public = set(httpx.create_ssl_context(trust_env=False).get_ca_certs(binary_form=True))
     wanted = public | {ssl.PEM_cert_to_DER_cert(certificate[0].read_text())}

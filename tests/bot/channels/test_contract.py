@@ -7,11 +7,13 @@ from datetime import timedelta
 import pytest
 from pydantic import SecretStr
 
-from bot.delivery import smtp, telegram, wecom
-from bot.delivery.channel import MisconfiguredError, UnreachableError
-from bot.delivery.outbox import deliver_due
-from bot.delivery.registry import open_channels
-from tests.bot.channels.campus import CHANNELS
+from bot.channels.channel import MisconfiguredError, UnreachableError
+from bot.channels.email import transport as smtp
+from bot.channels.registry import open_channels
+from bot.channels.telegram import transport as telegram
+from bot.channels.wecom import transport as wecom
+from bot.outbox.delivery import deliver_due
+from tests.support.campus import CHANNELS
 from tests.support.wecom import SECRET
 
 pytestmark = pytest.mark.parametrize("channel", CHANNELS)

@@ -1,7 +1,7 @@
-from bot.workflows import outreach
-from bot.workflows.actions import action_for, perform
-from bot.workflows.asker import Asker
-from tests.bot.channels.campus import CHANNELS, YES
+from bot.chat.actions import action_for, perform
+from bot.workflows.access import Asker
+from bot.workflows.joining import outreach
+from tests.support.campus import CHANNELS, YES
 
 TUTOR = "tutor@example.edu"
 

@@ -4,10 +4,10 @@ import pytest
 from sqlalchemy import select
 from sqlmodel import SQLModel
 
+from bot.chat.actions import ACTIONS
+from bot.cli.terminal import at_terminal
 from bot.store.people import STAFF, STUDENT, Enrolment
-from bot.workflows.actions import ACTIONS
-from bot.workflows.record import audit_trail
-from bot.workflows.terminal import at_terminal
+from bot.workflows.views.deliveries import audit_trail
 from engine.folder.made_up import made_up_class
 from tests.support.term import weekly
 

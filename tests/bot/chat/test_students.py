@@ -2,7 +2,7 @@ import json
 from datetime import timedelta
 
 from bot.store.database import sqlite_file
-from bot.workflows.erasure import sweep
+from bot.workflows.privacy.erasure import sweep
 from engine.folder.made_up import made_up_class
 from tests.support.term import weekly
 

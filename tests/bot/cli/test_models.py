@@ -4,7 +4,7 @@ import math
 import numpy as np
 import pytest
 
-from bot.workflows.planning import preview_week
+from bot.workflows.week.planning import preview_week
 from engine.folder.made_up import made_up_class
 from engine.prediction import finetuning, pretraining, published
 from engine.prediction.model import load_model

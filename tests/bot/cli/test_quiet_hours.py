@@ -7,12 +7,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlmodel import select
 
-from bot.delivery.outbox import deliver_due
-from bot.delivery.registry import open_channels
+from bot.channels.registry import open_channels
+from bot.outbox.delivery import deliver_due
 from bot.store.people import Enrolment
 from bot.store.work import SetClock
-from bot.workflows.courses import open_course
-from bot.workflows.roster import sync_roster
+from bot.workflows.courses.open import open_course
+from bot.workflows.courses.roster import sync_roster
 from engine.folder.made_up import made_up_class, write_table
 from tests.support.cohort import NO_QUIET_HOURS, chat_of, join
 from tests.support.serving import Site, write_settings

@@ -134,7 +134,7 @@ def test_rollover_keeps_the_settings_with_a_new_id_and_this_term_as_history(head
     assert headway("rollover", course, tmp_path / "next").code == 2
 
 
-@pytest.mark.parametrize("module", ["bot.cli.main", "bot.service"])
+@pytest.mark.parametrize("module", ["bot.cli.main", "bot.runtime.service"])
 def test_help_and_the_resident_bot_load_nothing_heavy(module):
     heavy = "{'torch', 'pandas', 'numpy', 'sklearn', 'matplotlib'} & set(sys.modules)"
     code = f"import sys, {module}; print({heavy})"

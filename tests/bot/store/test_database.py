@@ -13,11 +13,11 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import SQLModel, select
 
 from bot.config import read_config
+from bot.runtime.bootstrap import new_runtime
 from bot.store.database import fact, open_database, signing_key
 from bot.store.locks import SENDER, named_lock
 from bot.store.messages import Fact, Incoming
 from bot.store.people import Address
-from bot.store.work import Runtime
 from engine.errors import InputError
 from tests.support.databases import drop_connections
 from tests.support.telegram.waiting import PATIENCE, wait_until
@@ -25,7 +25,7 @@ from tests.support.telegram.waiting import PATIENCE, wait_until
 
 @pytest.fixture
 def runtime(database_url):
-    return Runtime(read_config())
+    return new_runtime(read_config())
 
 
 def test_the_migrations_make_exactly_the_tables(runtime):
@@ -42,7 +42,7 @@ def test_an_older_program_refuses_a_newer_database(runtime):
 
 
 def test_only_its_owner_can_read_the_database_or_its_journal(tmp_path):
-    with Runtime(read_config()).work() as work:
+    with new_runtime(read_config()).work() as work:
         signing_key(work.session)
     files = list(tmp_path.glob("headway.db*"))
     assert len(files) == 3
@@ -95,7 +95,7 @@ def test_a_lock_has_one_holder_and_dies_with_it(runtime):
     script = (
         "from bot.config import read_config; from bot.store.work import Runtime\n"
         "from bot.store import locks\n"
-        "lock = locks.named_lock(Runtime(read_config()), locks.SENDER)\n"
+        "lock = locks.named_lock(new_runtime(read_config()), locks.SENDER)\n"
         "print(lock.acquire(), flush=True); input()"
     )
     ours, other = named_lock(runtime, SENDER), named_lock(runtime, "another")
@@ -111,7 +111,7 @@ def test_a_lock_has_one_holder_and_dies_with_it(runtime):
 
 def test_a_lock_knows_when_its_connection_is_gone(postgres_url, monkeypatch):
     monkeypatch.setenv("HEADWAY_DATABASE_URL", postgres_url)
-    runtime = Runtime(read_config())
+    runtime = new_runtime(read_config())
     lock = named_lock(runtime, SENDER)
     assert lock.acquire()
     drop_connections(runtime)

@@ -1,1 +1,0 @@
-"""The outbox, and one module for each channel."""

@@ -1,0 +1,43 @@
+"""What a message says, whatever channel carries it."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Button(NamedTuple):
+    label: str
+    action: str
+    """What a press hands to `bot.chat.actions.press`. At most 64 bytes."""
+
+
+class Attachment(NamedTuple):
+    name: str
+    content: bytes
+
+
+Keyboard = Sequence[Sequence[Button]]
+
+
+@dataclass(frozen=True)
+class Letter:
+    text: str
+    """Plain text. A channel only escapes it."""
+    buttons: Keyboard = ()
+    """The first is the yes: agree, got it, approve."""
+    attachment: Attachment | None = None
+    make_attachment: Callable[[], Attachment] | None = None
+    """Too slow for the resident bot, such as drawing a chart. It must be able to cross to a worker."""
+    in_place: bool = False
+    """Rewrites the message whose button was pressed, where the channel can."""
+    toast: bool = False
+    """A brief word in answer to a press: no message of its own, where the channel can do without."""
+
+
+def dump_buttons(buttons: Keyboard) -> str:
+    return json.dumps([row for row in buttons if row], ensure_ascii=False)
+
+
+def load_buttons(text: str) -> Keyboard:
+    return [[Button(*button) for button in row] for row in json.loads(text)]

@@ -1,0 +1,207 @@
+"""Sending through one channel: in order, at its pace, and not at all while it is in trouble."""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+import math
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
+from time import monotonic
+
+from sqlalchemy.exc import SQLAlchemyError
+
+from bot.channels.channel import Channel, SendError, UnknownOutcomeError, UnreachableError, WaitError
+from bot.outbox.claims import INTERRUPTED, LEASE, Claim, Outcome
+from bot.outbox.condition import Condition
+from bot.outbox.pacing import Flight, Pacer
+
+log = logging.getLogger(__name__)
+
+SEND_SECONDS = LEASE.total_seconds() * 0.75
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """A due message's place in a lane. The gate is asked again when its turn comes."""
+
+    message_id: int
+    address_id: int
+    priority: int
+    edit: bool
+
+
+@dataclass(frozen=True)
+class Turn:
+    claims: list[Claim]
+    done: list[int]
+    """Messages that the lane has no more to do with."""
+
+
+TakeTurn = Callable[[Sequence[Outcome], Sequence[Ticket]], Awaitable[Turn]]
+"""Settles the outcomes and claims the tickets, in one transaction."""
+
+
+async def nap(event: asyncio.Event, seconds: float) -> None:
+    """Sleep, unless or until the event is set."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(None if seconds == math.inf else seconds):
+            await event.wait()
+
+
+class Lane:
+    def __init__(
+        self,
+        name: str,
+        channel: Channel,
+        take_turn: TakeTurn,
+        on_empty: Callable[[], None],
+        *,
+        paced: bool,
+        patient: bool,
+    ) -> None:
+        self.name = name
+        self.condition = Condition(name, paced=paced)
+        self._channel = channel
+        self._take_turn = take_turn
+        self._on_empty = on_empty
+        self._paced = paced
+        self._patient = patient
+        """False for a command that must come to an end: the lane then closes if it stays in trouble."""
+        self._pacer = Pacer(channel.pace)
+        self._waiting: tuple[dict[int, Ticket], ...] = ({}, {})
+        self._sending: dict[int, asyncio.Task[None]] = {}
+        """By address. A send stays here until it is settled, which keeps a chat's messages in order."""
+        self._outcomes: list[Outcome] = []
+        self._changed = asyncio.Event()
+        self.closed = False
+
+    def __len__(self) -> int:
+        return sum(map(len, self._waiting))
+
+    def message_ids(self, priority: int) -> Iterable[int]:
+        return self._waiting[priority].keys()
+
+    def add(self, ticket: Ticket) -> None:
+        self._waiting[ticket.priority][ticket.message_id] = ticket
+        self._changed.set()
+
+    def close(self) -> None:
+        """Start no more sends. `run` returns once those under way are settled."""
+        self.closed = True
+        self._changed.set()
+
+    def interrupt(self) -> None:
+        for task in self._sending.values():
+            task.cancel()
+
+    async def run(self) -> None:
+        while self._sending or not self.closed:
+            self._changed.clear()
+            tickets, look_again = self._pick(monotonic())
+            if (tickets and not self.condition.checked) or self._idle_check_at() <= monotonic():
+                await self._check()
+                tickets, look_again = [], -math.inf
+            if tickets or self._outcomes:
+                await self._turn(tickets)
+            else:
+                await nap(self._changed, min(look_again, self._idle_check_at()) - monotonic())
+
+    def _idle_check_at(self) -> float:
+        """A fault should show before the day of sending, and its end should show with nothing to send."""
+        if self.closed or not self._patient or self._sending or len(self):
+            return math.inf
+        condition = self.condition
+        return max(condition.resume_at, condition.check_at if condition.checked else -math.inf)
+
+    def _pick(self, now: float) -> tuple[list[Ticket], float]:
+        """The tickets whose turn has come or, if there are none, when that may change by itself."""
+        condition = self.condition
+        at_once = 1 if condition.trouble else self._channel.pace.in_flight
+        room = at_once - len(self._sending) + len(self._outcomes)
+        if self.closed or room <= 0 or not len(self):
+            return [], math.inf
+        if now < condition.resume_at:
+            return [], condition.resume_at
+        if all(each.address_id in condition.refused_at for queue in self._waiting for each in queue.values()):
+            condition.refused_at.clear()
+        resting = self._pacer.resting(now) if self._paced else {}
+        passed, moments = set(self._sending), list(resting.values())
+        tickets: list[Ticket] = []
+        for priority, waiting in enumerate(self._waiting):
+            if self._paced and waiting:
+                room = min(room, self._pacer.room(now, urgent=priority == 0))
+                if not room:
+                    moments.append(self._pacer.opens_at(now, urgent=priority == 0))
+            if priority or condition.trouble:
+                passed |= condition.refused_at
+            for ticket in waiting.values():
+                if len(tickets) >= room:
+                    break
+                # An edit is no new message, so it need not wait out the chat's gap.
+                if ticket.address_id not in passed and (ticket.edit or ticket.address_id not in resting):
+                    tickets.append(ticket)
+                passed.add(ticket.address_id)
+        return tickets, min(moments, default=math.inf)
+
+    async def _turn(self, tickets: list[Ticket]) -> None:
+        outcomes = list(self._outcomes)
+        try:
+            turn = await self._take_turn(outcomes, tickets)
+        except SQLAlchemyError:
+            log.exception("The outbox could not write to the database. Trying again.")
+            await asyncio.sleep(1)
+            return
+        del self._outcomes[: len(outcomes)]
+        for outcome in outcomes:
+            del self._sending[outcome.claim.address.id]
+        for waiting, message_id in itertools.product(self._waiting, turn.done):
+            waiting.pop(message_id, None)
+        for claim in turn.claims:
+            # Counted here, as the next pick comes before the task's first step.
+            flight = self._pacer.start(claim.address.id, monotonic(), urgent=claim.message.priority == 0)
+            self._sending[claim.address.id] = asyncio.create_task(self._send(claim, flight))
+        if self.closed or not len(self):
+            self._on_empty()
+
+    async def _send(self, claim: Claim, flight: Flight) -> None:
+        if (rest := self.condition.resume_at - monotonic()) > 0:
+            # The pause began while this was being claimed.
+            outcome = Outcome(claim, error=WaitError(rest))
+        else:
+            outcome = await self._attempt(claim)
+            if outcome.error:
+                log.warning("Message %d by %s: %s", claim.message.id, self.name, outcome.error)
+            outcome = self.condition.after_send(outcome, flight.started, monotonic())
+            self._close_if_hopeless()
+        self._pacer.end(flight, monotonic(), accepted=outcome.error is None)
+        self._outcomes.append(outcome)
+        self._changed.set()
+
+    async def _attempt(self, claim: Claim) -> Outcome:
+        try:
+            async with asyncio.timeout(SEND_SECONDS):
+                return Outcome(claim, await self._channel.send(claim.address, claim.message, claim.letter))
+        except SendError as error:
+            return Outcome(claim, error=error)
+        except asyncio.CancelledError:
+            return Outcome(claim, error=UnknownOutcomeError(INTERRUPTED))
+        except Exception as error:
+            log.exception("Sending by %s failed in a way that was not foreseen.", self.name)
+            return Outcome(claim, error=UnknownOutcomeError(type(error).__name__))
+
+    async def _check(self) -> None:
+        found: SendError | None = None
+        try:
+            await self._channel.check()
+        except (WaitError, UnreachableError) as error:
+            found = error
+        except Exception as error:
+            log.exception("Checking %s failed in a way that was not foreseen.", self.name)
+            found = UnreachableError(f"Can't use {self.name} ({type(error).__name__}).")
+        self.condition.after_check(found, monotonic())
+        self._close_if_hopeless()
+
+    def _close_if_hopeless(self) -> None:
+        if not self._patient and self.condition.hopeless:
+            self.close()

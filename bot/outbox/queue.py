@@ -1,0 +1,63 @@
+"""Putting messages into the outbox, in the same transaction as whatever caused them."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, String, cast
+
+from bot.letter import Letter, dump_buttons
+from bot.store.database import insert_new
+from bot.store.messages import Message, Purpose
+from bot.store.people import Enrolment
+from bot.store.work import Work
+
+ASKED_FOR = (Purpose.REPLY, Purpose.ANSWER, Purpose.NOTICE)
+SHELF_LIFE = timedelta(days=3)
+
+
+def weekly_key(enrolment_id: int, week: int) -> str:
+    """One weekly message for each student and week, whatever it says and however often it is released."""
+    return f"week:{week}:{enrolment_id}"
+
+
+def weekly_key_sql(enrolment_id: Any, week: Any) -> ColumnElement[str]:
+    """The same, of columns."""
+    return "week:" + cast(week, String) + ":" + cast(enrolment_id, String)
+
+
+def enqueue(
+    work: Work,
+    key: str,
+    purpose: Purpose,
+    letter: Letter,
+    *,
+    enrolment: Enrolment | None = None,
+    address_id: int | None = None,
+    language: str = "en",
+    week: int | None = None,
+    expires_at: datetime | None = None,
+    any_hour: bool = False,
+    replaces: str | None = None,
+) -> None:
+    """Queue a message for an enrolment, or for one address. A key that was queued before does nothing."""
+    name, content = letter.attachment or (None, None)
+    row = {
+        "key": key,
+        "purpose": purpose,
+        "course_id": enrolment.course_id if enrolment else None,
+        "enrolment_id": enrolment.id if enrolment else None,
+        "address_id": address_id,
+        "week": week,
+        "priority": 0 if purpose in ASKED_FOR else 1,
+        "created_at": work.now,
+        "not_before": work.now,
+        "expires_at": expires_at or work.now + SHELF_LIFE,
+        "any_hour": any_hour or purpose in ASKED_FOR,
+        "language": language,
+        "replaces": replaces,
+        "buttons": dump_buttons(letter.buttons),
+        "text": letter.text,
+        "attachment_name": name,
+        "attachment": content,
+    }
+    insert_new(work.session, Message, [row])

@@ -1,0 +1,140 @@
+"""Where a queued message goes, or why it goes nowhere."""
+
+import logging
+from collections.abc import Collection, Iterator, Sequence
+
+from sqlalchemy.exc import SQLAlchemyError
+from sqlmodel import col, select, update
+
+from bot.outbox.gate import BLOCKED, LOOK_AGAIN, NOT_JOINED, Refusal, may_receive
+from bot.store.messages import PASSING, WEEKLY, Message, Purpose, State
+from bot.store.people import Address, CourseRun, Enrolment, Link
+from bot.store.work import Work
+
+log = logging.getLogger(__name__)
+
+NO_CHANNEL, RETRYING = "no_channel", "retrying"
+WIPED = {"text": "", "buttons": "[]", "attachment_name": None, "attachment": None}
+
+
+def due_ids(work: Work, priority: int, course_id: int | None = None) -> Sequence[int]:
+    """With a course, only its messages and the bot's replies, which belong to none."""
+    query = select(Message.id).where(
+        Message.state == State.QUEUED, Message.priority == priority, Message.not_before <= work.now
+    )
+    if course_id is not None:
+        query = query.where((col(Message.course_id) == course_id) | col(Message.course_id).is_(None))
+    return sorted(work.session.connection().scalars(query))
+
+
+def route(work: Work, ids: Sequence[int], channels: Collection[str]) -> Iterator[tuple[Message, Address]]:
+    """Those of the messages that may go now, each with its address. The rest are postponed or settled."""
+    # SQLite ignores FOR UPDATE, but there the transaction already holds the one write lock.
+    query = select(Message).where(col(Message.id).in_(ids)).order_by(col(Message.id))
+    messages = work.session.exec(query.with_for_update(skip_locked=True)).all()
+    for message in messages:
+        if message.state != State.QUEUED or message.not_before > work.now:
+            continue
+        if message.expires_at <= work.now:
+            close(message, State.EXPIRED, message.reason)
+            continue
+        try:
+            found = address_for(work, message, channels)
+        except SQLAlchemyError:
+            raise
+        except Exception:
+            log.exception("Message %d could not be routed.", message.id)
+            close(message, State.FAILED, "error")
+            continue
+        if isinstance(found, Refusal):
+            _refuse(work, message, found)
+        else:
+            yield message, found
+
+
+def address_for(work: Work, message: Message, channels: Collection[str]) -> Address | Refusal:
+    addresses = _allowed(work, message)
+    if isinstance(addresses, Refusal):
+        return addresses
+    address = next((address for address in addresses if address.channel in channels), None)
+    if address is None:
+        return Refusal(NO_CHANNEL, work.now + 10 * LOOK_AGAIN)
+    retry = work.session.exec(
+        select(Message.not_before).where(
+            Message.address_id == address.id,
+            Message.reason == RETRYING,
+            Message.not_before > work.now,
+            Message.id < message.id,
+        )
+    ).first()
+    # Overtaking a message that waits for another try would put the two out of order.
+    return Refusal(RETRYING, retry) if retry else address
+
+
+def close(message: Message, state: State, reason: str = "") -> None:
+    message.state, message.reason, message.claimed_until = state, reason, None
+    if message.purpose in PASSING:
+        message.sqlmodel_update(WIPED)
+
+
+def withhold_unjoined(work: Work, ids: Sequence[int]) -> set[int]:
+    """Withhold at one stroke what the gate would refuse one by one: most of a large class may never join."""
+    unjoined = select(Enrolment.id).where(
+        Enrolment.id == Message.enrolment_id,
+        col(Enrolment.listed),
+        col(Enrolment.left_week).is_(None),
+        col(Enrolment.stopped_at).is_(None),
+        ~select(Link.id).where(Link.enrolment_id == Enrolment.id).exists(),
+    )
+    rows = work.session.exec(
+        select(Message.id, Message.state)
+        .where(
+            col(Message.id).in_(ids),
+            col(Message.purpose).in_(WEEKLY),
+            Message.expires_at > work.now,
+            unjoined.exists(),
+        )
+        .with_for_update(skip_locked=True)
+    )
+    # Asked about the state, SQLite would walk the whole queue's index instead of looking up the ids.
+    withheld = {message_id for message_id, state in rows if state == State.QUEUED}
+    if withheld:
+        change = update(Message).where(col(Message.id).in_(withheld))
+        work.session.connection().execute(change.values(state=State.WITHHELD, reason=NOT_JOINED))
+    return withheld
+
+
+def _allowed(work: Work, message: Message) -> list[Address] | Refusal:
+    preset = work.session.get(Address, message.address_id) if message.address_id else None
+    if message.enrolment_id is None:
+        return [preset] if preset else Refusal(NOT_JOINED)
+    enrolment = work.session.get_one(Enrolment, message.enrolment_id)
+    answer = may_receive(work, enrolment, message.purpose, message.week, any_hour=message.any_hour)
+    if preset and message.purpose == Purpose.INVITATION and answer == Refusal(NOT_JOINED):
+        paused = work.runtime.preview or work.session.get_one(CourseRun, enrolment.course_id).paused
+        answer = Refusal("paused", work.now + LOOK_AGAIN) if paused else [preset]
+    if isinstance(answer, Refusal) or preset is None:
+        return answer
+    if message.purpose in (Purpose.INVITATION, Purpose.REPLY):
+        return Refusal(BLOCKED) if preset.blocked_at else [preset]
+    return sorted(answer, key=lambda address: address.id != preset.id)
+
+
+def _refuse(work: Work, message: Message, refusal: Refusal) -> None:
+    if refusal.until is None:
+        close(message, State.WITHHELD, refusal.reason)
+    elif refusal.reason in (NO_CHANNEL, RETRYING):
+        message.not_before, message.reason = refusal.until, refusal.reason
+    else:
+        # The gate's waits, a pause and the quiet hours, hold for a whole course: one answer does for all.
+        work.session.exec(
+            update(Message)
+            .where(
+                col(Message.state) == State.QUEUED,
+                col(Message.not_before) <= work.now,
+                col(Message.course_id) == message.course_id,
+                col(Message.purpose) == message.purpose,
+                col(Message.any_hour) == message.any_hour,
+            )
+            .values(not_before=refusal.until, reason=refusal.reason)
+        )

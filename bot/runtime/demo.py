@@ -1,0 +1,142 @@
+"""A made-up class through a whole term, on the real engine, store and outbox. It contacts nobody."""
+
+import asyncio
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time, timedelta
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import SecretStr
+
+from bot.channels.memory import Delivered, MemoryChannel
+from bot.chat import conversation
+from bot.chat.actions import press
+from bot.config import Config
+from bot.letter import Letter
+from bot.outbox.delivery import deliver_due
+from bot.runtime.bootstrap import new_runtime
+from bot.store.messages import Purpose
+from bot.store.people import STAFF, Address, CourseRun
+from bot.store.work import SetClock
+from bot.workflows.courses.open import open_course
+from bot.workflows.courses.roster import sync_roster
+from bot.workflows.joining.invitations import address_of, staff_code, student_codes
+from bot.workflows.study.consent import record_consent
+from bot.workflows.study.imports import import_answers
+from bot.workflows.study.results import write_report
+from bot.workflows.week import cycle
+from engine.course.calendar import Calendar
+from engine.course.settings import SETTINGS_FILE, read_settings
+from engine.folder.made_up import made_up_class, write_table
+from engine.wording import Wording
+
+STUDENTS, WEEKS, SEED = 62, 10, 7
+SHOWN_WEEK = 8
+DATABASE, REPORT = "headway.db", "study-report.html"
+
+
+class MadeUpTerm:
+    def __init__(self, folder: Path, today: date) -> None:
+        self.folder = folder
+        self.table = made_up_class(STUDENTS, WEEKS, SEED)
+        self.random = np.random.default_rng(SEED)
+        self.wording = Wording()
+        start = today - timedelta(days=today.weekday(), weeks=WEEKS)
+        self.clock = SetClock(datetime.combine(start, time(9), UTC))
+        database = SecretStr(f"sqlite:///{folder.resolve() / DATABASE}")
+        # Built without reading the environment, so that no real token or database can take part.
+        self.runtime = new_runtime(Config.model_construct(database_url=database), self.clock)
+        self.channel = MemoryChannel()
+        write_table(self.table.up_to(1), folder)
+        settings = self.wording.say("demo.settings", start=start, weeks=WEEKS)
+        (folder / SETTINGS_FILE).write_text(settings + "\n", encoding="utf-8")
+        self.calendar = Calendar.of(read_settings(folder))
+        self.course_id = open_course(self.runtime, folder)
+
+    def play(self) -> Iterator[str]:
+        """Runs the term, telling of it as it goes."""
+        tell = self.wording.say
+        yield tell("demo.opening", students=STUDENTS, weeks=WEEKS, joined=self._enrol())
+        for week in range(1, WEEKS):
+            digests, messages = self._run_week(week)
+            yield tell("demo.week", week=week, sent=len(messages))
+            if week == SHOWN_WEEK:
+                shown = digests, list({each.message.verdict: each for each in messages}.values())
+        (digests, examples), names = shown, self.table.students["name"]
+        yield tell("demo.shown", title=tell("demo.digest", week=SHOWN_WEEK), letter=digests[0].letter)
+        for each in sorted(examples, key=lambda each: str(each.message.verdict), reverse=True):
+            yield tell(
+                "demo.shown",
+                title=tell("demo.message", verdict=each.message.verdict, name=names[each.address.handle]),
+                letter=each.letter,
+            )
+        for name in ("atrisk", "report"):
+            yield tell("demo.shown", title=tell("demo.command", name=name), letter=self._tutor_says(name))
+        self._finish_study()
+        yield tell("demo.closing", folder=self.folder, database=DATABASE, report=REPORT)
+
+    def _enrol(self) -> int:
+        """Nearly all open their link and agree, and nearly all of those take part in the research."""
+        sync_roster(self.runtime, self.course_id)
+        with self.runtime.work() as work:
+            course = work.session.get_one(CourseRun, self.course_id)
+            tutor = address_of(work, "telegram", "tutor")
+            conversation.start(work, tutor, staff_code(work, course, STAFF), "Made-up tutor", "en")
+            joining = [pair for pair in student_codes(work, course) if self.random.random() < 0.95]
+            for student, code in joining:
+                address = address_of(work, "telegram", str(student.student_id))
+                (question,) = conversation.start(work, address, code, student.name, "en")
+                press(work, address, question.buttons[0][0].action)
+                record_consent(work, student, self.random.random() < 0.96, "made-up")
+        return len(joining)
+
+    def _run_week(self, week: int) -> tuple[list[Delivered], list[Delivered]]:
+        """Monday's files and digest, the tutor's yes, Tuesday's messages, and most students' "Got it"."""
+        write_table(self.table.up_to(week), self.folder)
+        monday = self.calendar.first_day(week + 1)
+        self._at(self.calendar.moment(monday, time(9)))
+        digests = self._at(self.clock.now + cycle.SETTLE)
+        if digests:
+            self._tutor_says("approve", " anyway")
+        sent = self._at(self.calendar.moment(monday + timedelta(days=1), time(10)))
+        messages = [each for each in sent if each.message.purpose == Purpose.FEEDBACK]
+        self._at(self.clock.now + timedelta(hours=2))
+        with self.runtime.work() as work:
+            for each in messages:
+                if self.random.random() < (0.6 if each.message.verdict == "warning" else 0.85):
+                    press(
+                        work, work.session.get_one(Address, each.address.id), each.letter.buttons[0][0].action
+                    )
+        return digests, messages
+
+    def _at(self, moment: datetime) -> list[Delivered]:
+        self.clock.now, before = moment, len(self.channel.delivered)
+        while job := cycle.look(self.runtime, self.course_id):
+            job()
+        asyncio.run(deliver_due(self.runtime, {"telegram": self.channel}, paced=False))
+        return self.channel.delivered[before:]
+
+    def _tutor_says(self, name: str, argument: str = "") -> Letter:
+        with self.runtime.work() as work:
+            return conversation.command(work, address_of(work, "telegram", "tutor"), name, argument)[0]
+
+    def _finish_study(self) -> None:
+        """The messages changed nobody's made-up marks, so the study has no true effect to find."""
+        write_table(self.table, self.folder)
+        self.clock.now = self.calendar.end(WEEKS)
+        grade = self.table.students["grade"]
+        marks = {name: grade + self.random.normal(0, 6, STUDENTS) for name in ("pre", "coursework", "exam")}
+        pd.DataFrame(marks).clip(0, 100).round().to_csv(self.folder / "tests.csv", float_format="%g")
+        strain = 5 - (grade - grade.mean()) / grade.std() + self.random.normal(0, 0.8, STUDENTS)
+        rounds = [
+            pd.DataFrame({item: strain + self.random.normal(0, 1, STUDENTS) for item in ("effort", "load")})
+            .clip(1, 9)
+            .round()
+            .assign(week=week)
+            for week in (WEEKS // 2, WEEKS)
+        ]
+        answers = self.folder / "cognitive-load.csv"
+        pd.concat(rounds).to_csv(answers, float_format="%g")
+        import_answers(self.runtime, self.course_id, "cognitive_load", answers)
+        write_report(self.runtime, self.course_id, self.folder / REPORT, made_up=True)

@@ -1,0 +1,230 @@
+"""The one place that puts the parts together: for `serve`, which stays, and for `send`, which exits."""
+
+import asyncio
+import contextlib
+import logging
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+
+from sqlalchemy.exc import SQLAlchemyError
+from sqlmodel import col, func, select
+
+from bot.channels.channel import MisconfiguredError, SendError, UnreachableError
+from bot.channels.registry import open_channels, require_channels
+from bot.channels.telegram.receiving import webhook_secret
+from bot.outbox.lane import nap
+from bot.runtime.scheduler import LOOK_SECONDS, Scheduler
+from bot.runtime.sender import Sender, meanwhile
+from bot.runtime.worker import Worker
+from bot.store.disk import lacks_room
+from bot.store.locks import is_taken
+from bot.store.messages import Message, State
+from bot.store.people import CourseRun
+from bot.store.presence import REAL, REHEARSAL, REHEARSING, Presence
+from bot.store.work import Runtime
+from bot.web import webhook
+from bot.web.app import open_port, serve_web
+from bot.web.health import Health, health_route
+from bot.web.links import routes as pages
+from bot.workflows.courses.open import open_course
+from engine.course.settings import read_settings
+from engine.errors import InputError
+
+log = logging.getLogger(__name__)
+
+RENEW_SECONDS = 2.0
+REPORT_SECONDS = 20.0
+STALL_SECONDS = 45.0
+"""How long `send` waits for a running `serve` that gets nothing through."""
+
+
+@dataclass(frozen=True)
+class Options:
+    listen: str | None = None
+    webhook: bool = False
+    paced: bool = True
+    look_seconds: float = LOOK_SECONDS
+
+
+async def serve(
+    runtime: Runtime, folders: Sequence[Path], worker: Worker, stop: asyncio.Event, options: Options
+) -> None:
+    """Run the bot, the scheduler and the outbox until `stop` is set."""
+    webhook_url = _webhook_url(runtime) if options.webhook else None
+    async with contextlib.AsyncExitStack() as stack:
+        presence = stack.enter_context(Presence(runtime))
+        course_ids, unopened = _open_courses(runtime, folders)
+        sender = await stack.enter_async_context(_sender(runtime, worker, paced=options.paced))
+        await _refuse_wrong_token(sender)
+        scheduler = Scheduler(runtime, worker, course_ids, options.look_seconds)
+
+        def health() -> Health:
+            now = sender.health()
+            failing = [*now.failing, "courses"] if unopened else now.failing
+            return Health(now.role, failing, scheduler.stalled)
+
+        routes = [health_route(runtime, health), *pages.routes(runtime)]
+        if webhook_url:
+            routes.append(webhook.webhook_route(runtime, webhook_secret(runtime), sender.inbox.wake))
+        listener = open_port(options.listen, needed=runtime.config.public_url is not None)
+        if runtime.preview:
+            log.info("This is a rehearsal: staff get the drafts, and nothing unasked goes to a student.")
+        mending = _open_once_mended(runtime, unopened, scheduler, options.look_seconds)
+        async with meanwhile(_stay_present(presence), mending), asyncio.TaskGroup() as tasks:
+            tasks.create_task(sender.stay(stop, webhook_url))
+            if listener:
+                tasks.create_task(serve_web(routes, stack.enter_context(listener), stop))
+            async with meanwhile(_schedule(scheduler, sender)):
+                await stop.wait()
+    log.info("Stopped.")
+
+
+async def _schedule(scheduler: Scheduler, sender: Sender) -> None:
+    # A /hold sent while the service was down must be read before its week is released.
+    await sender.up_to_date.wait()
+    await scheduler.run()
+
+
+async def check_sending(runtime: Runtime, folder: Path) -> None:
+    """Refuse missing settings, a wrong token or a running rehearsal before anything is approved."""
+    require_channels(runtime.config, read_settings(folder).channels)
+    if is_taken(runtime, REHEARSAL):
+        raise InputError(REHEARSING)
+    async with _sender(runtime, Worker()) as sender:
+        await _refuse_wrong_token(sender)
+
+
+async def deliver_course(
+    runtime: Runtime, course_id: int, stop: asyncio.Event, report: Callable[[int], None]
+) -> None:
+    """Deliver what is due in a course, or wait while another process does. Raises UnreachableError.
+
+    During a long delivery, `report` is told now and then how many messages are left.
+    """
+
+    async def keep_reporting() -> None:
+        while True:
+            await asyncio.sleep(REPORT_SECONDS)
+            report((await asyncio.to_thread(_still_to_send, runtime))[course_id])
+
+    async def delivered(sender: Sender) -> bool:
+        if await asyncio.to_thread(is_taken, runtime, REHEARSAL):
+            raise UnreachableError(REHEARSING)
+        # A standby must get the sender's lock, as it also answers the chat and serves the other courses.
+        served = await asyncio.to_thread(is_taken, runtime, REAL)
+        return not served and await sender.deliver_course(course_id, stop)
+
+    async with _sender(runtime, Worker()) as sender, meanwhile(keep_reporting()):
+        before, progressed_at = None, monotonic()
+        while not (stop.is_set() or await delivered(sender)):
+            left = await asyncio.to_thread(_still_to_send, runtime)
+            if not left[course_id]:
+                return
+            # Another course's messages may be ahead of these.
+            if left != before:
+                before, progressed_at = left, monotonic()
+            elif monotonic() - progressed_at > STALL_SECONDS:
+                raise UnreachableError("The running `headway serve` is getting nothing through. See its log.")
+            await nap(stop, 0.5)
+
+
+@contextlib.asynccontextmanager
+async def _sender(runtime: Runtime, worker: Worker, *, paced: bool = True) -> AsyncIterator[Sender]:
+    async with open_channels(runtime) as channels:
+        sender = Sender(runtime, channels, worker, paced=paced)
+        with contextlib.closing(worker), contextlib.closing(sender):
+            yield sender
+
+
+async def _refuse_wrong_token(sender: Sender) -> None:
+    try:
+        await sender.introduce()
+    except MisconfiguredError as error:
+        raise InputError(str(error)) from None
+    except SendError:
+        pass  # An outage is for the outbox to sit out, or to report.
+
+
+async def _stay_present(presence: Presence) -> None:
+    while True:
+        await asyncio.sleep(RENEW_SECONDS)
+        with contextlib.suppress(SQLAlchemyError):
+            await asyncio.to_thread(presence.renew)
+
+
+def _open_courses(runtime: Runtime, folders: Sequence[Path]) -> tuple[list[int], dict[Path, str]]:
+    """The courses to look at, and what is wrong with each new folder that could not be opened.
+
+    A broken folder stops no other. If it has been served before, its staff are told at the next look.
+    """
+    course_ids: list[int] = []
+    problems: list[str] = []
+    unopened = {}
+    for folder in folders:
+        try:
+            course_ids.append(_open(runtime, folder))
+        except InputError as error:
+            problems.append(str(error))
+            with runtime.reading() as work:
+                known = select(CourseRun.id).where(CourseRun.folder == str(folder.resolve()))
+                course_id = work.session.exec(known.order_by(col(CourseRun.id).desc())).first()
+            if course_id is None:
+                unopened[folder] = str(error)
+            else:
+                course_ids.append(course_id)
+    if len(problems) == len(folders):
+        raise InputError(problems[0])
+    for problem in problems:
+        log.warning("%s The other courses go on, and this one will once it is mended.", problem)
+    return course_ids, unopened
+
+
+def _open(runtime: Runtime, folder: Path) -> int:
+    try:
+        require_channels(runtime.config, read_settings(folder).channels)
+        return open_course(runtime, folder)
+    except OSError as error:
+        if lacks_room(error):
+            raise
+        raise InputError(f"{error.filename}: {error.strerror}.") from None
+
+
+async def _open_once_mended(
+    runtime: Runtime, unopened: dict[Path, str], scheduler: Scheduler, seconds: float
+) -> None:
+    """Takes each folder out of `unopened` as it hands its course to the scheduler."""
+    while unopened:
+        await asyncio.sleep(seconds)
+        for folder, known_problem in list(unopened.items()):
+            try:
+                scheduler.add(await asyncio.to_thread(_open, runtime, folder))
+            except InputError as error:
+                if str(error) != known_problem:
+                    unopened[folder] = str(error)
+                    log.warning("%s", error)
+            except Exception:
+                log.exception("%s could not be opened. Trying again.", folder)
+            else:
+                del unopened[folder]
+                log.info("%s is mended, and is now served.", folder)
+
+
+def _webhook_url(runtime: Runtime) -> str:
+    require_channels(runtime.config, ["telegram"])
+    if runtime.config.public_url is None:
+        raise InputError(
+            "--webhook needs HEADWAY_PUBLIC_URL: the https:// address at which Telegram reaches us."
+        )
+    return runtime.config.public_url.rstrip("/") + webhook.PATH
+
+
+def _still_to_send(runtime: Runtime) -> Counter[int | None]:
+    """By course."""
+    with runtime.reading() as work:
+        unsettled = select(Message.course_id, func.count()).where(
+            col(Message.state).in_([State.QUEUED, State.SENDING]), Message.not_before <= work.now
+        )
+        return Counter(dict(work.session.exec(unsettled.group_by(col(Message.course_id))).all()))

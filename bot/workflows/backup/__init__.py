@@ -1,0 +1,1 @@
+"""Backing up, restoring, and making a restored service safe to run."""

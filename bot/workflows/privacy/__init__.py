@@ -1,0 +1,1 @@
+"""A student's own data, and erasing it."""

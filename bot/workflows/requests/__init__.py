@@ -1,0 +1,1 @@
+"""Students writing to staff, and staff answering."""

@@ -1,0 +1,124 @@
+"""Getting a student's request to staff: it is sent again until one of them has it."""
+
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from functools import partial
+
+from sqlmodel import col, select
+
+from bot.channels.envelope import enqueue_reply
+from bot.letter import Letter
+from bot.outbox.gate import Refusal, may_receive
+from bot.store.messages import Contact, Purpose
+from bot.store.people import CourseRun, Enrolment, Link
+from bot.store.work import Runtime, Work
+from bot.workflows.access import Asker, asker_for
+from bot.workflows.courses.find_student import reference
+from bot.workflows.courses.open import lock_course
+from bot.workflows.notices import PATIENCE, can_reach_staff, notice_progress, notify_staff
+from engine.course.timetable import waking
+
+STILL_AWAKE = timedelta(hours=1)
+"""For this long after writing, a student may be told of a delay even in the quiet hours."""
+
+
+def ask_staff(asker: Asker, kind: str, week: int | None = None, text: str = "") -> bool:
+    """Store a student's request, and return what `pass_on` makes of it."""
+    work, student = asker.work, asker.student
+    same = select(Contact).where(
+        Contact.enrolment_id == student.id, Contact.kind == kind, Contact.week == week
+    )
+    contact = None if text else asker.session.exec(same.where(col(Contact.open))).first()
+    if contact is None:
+        contact = Contact(enrolment_id=student.id, at=work.now, kind=kind, week=week, text=text, open=True)
+        asker.session.add(contact)
+        asker.session.flush()
+    return pass_on(asker, contact)
+
+
+def pass_on(asker: Asker, contact: Contact) -> bool:
+    """False if staff neither have the request nor look like getting it. The caller tells the student so."""
+    work, course, student = asker.work, asker.course, asker.student
+    if contact.seen_at or notice_progress(work, course, _key(contact)).arrived_at:
+        return True
+    hopeful = contact.delay_told_at is None and can_reach_staff(work, course)
+    _notify(work, course, student, contact)
+    if not hopeful:
+        contact.delay_told_at = work.now
+    return hopeful
+
+
+def unseen_requests(work: Work, course: CourseRun) -> Sequence[tuple[Enrolment, Contact]]:
+    """The open requests that no member of staff is known to have, oldest first."""
+    unseen = (
+        select(Enrolment, Contact)
+        .join(Contact)
+        .where(Enrolment.course_id == course.id, col(Contact.open), col(Contact.seen_at).is_(None))
+    )
+    return work.session.exec(unseen.order_by(col(Contact.id))).all()
+
+
+def mark_requests_seen(work: Work, contacts: Iterable[Contact]) -> None:
+    """For whatever shows requests to staff, other than by a notice."""
+    for contact in contacts:
+        contact.seen_at = contact.seen_at or work.now
+
+
+def follow_up_requests(runtime: Runtime, course_id: int) -> bool:
+    """Record which requests have arrived, send the others again, and tell their writers of the delay.
+
+    False if there were none to follow up.
+    """
+    with runtime.reading() as work:
+        if not unseen_requests(work, work.session.get_one(CourseRun, course_id)):
+            return False
+    with runtime.work() as work:
+        _follow_up(work, lock_course(work, course_id))
+    return True
+
+
+def _follow_up(work: Work, course: CourseRun) -> None:
+    delayed: dict[int, Enrolment] = {}
+    for student, contact in unseen_requests(work, course):
+        progress = notice_progress(work, course, _key(contact))
+        if progress.arrived_at:
+            contact.seen_at = progress.arrived_at
+            continue
+        _notify(work, course, student, contact)
+        waited = work.now - contact.at
+        awake = waited < STILL_AWAKE or waking(course.settings, work.now) == work.now
+        if contact.delay_told_at is None and awake and (waited >= PATIENCE or not progress.under_way):
+            contact.delay_told_at = work.now
+            delayed[student.id] = student
+    for student in delayed.values():
+        _tell_of_delay(work, student)
+
+
+def _key(contact: Contact) -> str:
+    return f"contact:{contact.enrolment_id}:{contact.id}"
+
+
+def _notify(work: Work, course: CourseRun, student: Enrolment, contact: Contact) -> None:
+    write = partial(_request, student=student, contact=contact)
+    notify_staff(work, course, _key(contact), write, owed_since=contact.at)
+
+
+def _request(asker: Asker, student: Enrolment, contact: Contact) -> Letter:
+    buttons = [
+        asker.button(f"buttons.{action}", action, reference(student.id))
+        for action in ("reply", "student", "handled")
+    ]
+    text = asker.say("staff.request", student=student, request=contact)
+    if asker.work.now - contact.at >= PATIENCE:
+        text += "\n\n" + asker.say("channels.request_delayed", written=asker.local(contact.at))
+    return Letter(text, [buttons])
+
+
+def _tell_of_delay(work: Work, student: Enrolment) -> None:
+    addresses = may_receive(work, student, Purpose.ANSWER)
+    if isinstance(addresses, Refusal):
+        return
+    theirs = select(Link).where(Link.enrolment_id == student.id, Link.address_id == addresses[0].id)
+    reader = asker_for(work, addresses[0], student)
+    letter = Letter(reader.say("student.not_passed_on"))
+    enqueue_reply(work, work.session.exec(theirs).one(), "delay", [letter], reader.language)

@@ -1,0 +1,182 @@
+"""Computing a week and storing it as a draft. This runs in the worker."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sqlmodel import col, delete, select
+
+from bot.letter import Button, dump_buttons
+from bot.phrases import say
+from bot.store.database import insert_new
+from bot.store.drafts import Adjustment, Draft, Entry
+from bot.store.people import NEUTRAL, NOTHING, CourseRun, Enrolment
+from bot.store.work import Runtime, Work
+from bot.workflows.access import action_data
+from bot.workflows.backup.stand_ins import restore_doubts
+from bot.workflows.courses.find_student import draft_of, earlier_draft, verdict_counts
+from bot.workflows.courses.open import lock_course
+from bot.workflows.courses.roster import roster_mark, sync_roster
+from bot.workflows.privacy.erasure import Mentions, aliases_in, forgotten_among
+from bot.workflows.week.history import Known
+from bot.workflows.week.planning import PlannedWeek, plan_course, treatments_of
+from bot.workflows.week.recall_history import recall
+from bot.workflows.week.release import release
+from bot.workflows.week.review import put_note
+from engine.feedback.week import StudentPlan
+from engine.folder.fingerprint import fingerprint
+from engine.folder.load import Course, load_course
+
+WEEKLY_BUTTONS = (("ack",), ("help", "wrong"))
+JUMP_STUDENTS, JUMP_SHARE = 5, 0.15
+
+
+def draft_week(runtime: Runtime, course_id: int, week: int | None) -> int:
+    """Draft a week, by default the last that the files cover, and return its number.
+
+    A released week is left alone. So is a draft, with its approval, when the files give just the same again.
+    """
+    sync_roster(runtime, course_id)
+    with runtime.reading() as work:
+        folder = Path(work.session.get_one(CourseRun, course_id).folder)
+    input_hash = fingerprint(folder)
+    course = load_course(folder, week)
+    asked_for, week = week, course.table.week
+    with runtime.reading() as work:
+        run = work.session.get_one(CourseRun, course_id)
+        known = recall(work.session, run, week, course.table.students.index)
+        ids = _enrolment_ids(work, course_id)
+        work.session.expunge(run)
+    if fingerprint(folder) != input_hash or run.roster_hash != roster_mark(runtime, input_hash):
+        # The files changed after the roster was read, so these ids may name other people.
+        return draft_week(runtime, course_id, asked_for)
+    planned = plan_course(course, known)
+    rows = _entries(run, course, planned, known, ids)
+    erased = _erased(run, course, known)
+    questions = map(asdict, planned.findings.questions)
+    unidentified = [say(run, "identity.doubt", run.settings.language)] if run.id_questions else []
+    facts = {
+        "doubts": [*unidentified, *map(erased.hidden, planned.findings.doubts)],
+        "questions": [question for question in questions if not erased.found_in(question["text"])],
+        "newly_marked": list(planned.findings.newly_marked),
+        "clusters": [asdict(cluster) for cluster in planned.plan.clusters],
+        "dendrogram": asdict(planned.plan.dendrogram),
+    }
+    content = hashlib.sha256(json.dumps(facts).encode())
+    for row in sorted(rows, key=lambda row: int(row["enrolment_id"])):
+        content.update(repr(row).encode())
+
+    with runtime.work() as work:
+        run = lock_course(work, course_id)
+        draft = draft_of(work, run, week)
+        if draft is None:
+            draft = Draft(course_id=course_id, week=week, rehearsal=runtime.preview)
+            work.session.add(draft)
+        if draft.released_at:
+            return week
+        draft.input_hash = input_hash
+        draft.model_hash, draft.templates_hash = planned.plan.model_hash, planned.plan.templates_hash
+        if draft.content_hash != content.hexdigest():
+            draft.sqlmodel_update(facts | {"content_hash": content.hexdigest()})
+            # Someone may have asked to be forgotten while the week was being computed.
+            if gone := forgotten_among(work.session, run, planned.names):
+                Mentions({who: [planned.names[who]] for who in gone}).take_out_of(draft)
+            _revise(work, run, draft, rows)
+            if week in run.lost_weeks and not draft.rehearsal:
+                release(work, run, draft)
+    return week
+
+
+def _enrolment_ids(work: Work, course_id: int) -> dict[str | None, int]:
+    """Without the unidentified, since what the files say under their id may be about someone else."""
+    pairs = select(Enrolment.student_id, Enrolment.id).where(Enrolment.course_id == course_id)
+    return dict(work.session.exec(pairs.where(~col(Enrolment.unidentified))).all())
+
+
+def _erased(run: CourseRun, course: Course, known: Known) -> Mentions:
+    """The files may still name erased students, and what is found about those must not be stored."""
+    students, aliases = course.table.students, aliases_in(run)
+    gone = students.index.isin(known.forgotten)
+    shared = set(students["name"][~gone])
+    return Mentions(
+        {
+            who: ["" if name in shared else name, email, *aliases[who]]
+            for who, name, email in students.loc[gone, ["name", "email"]].itertuples()
+        }
+    )
+
+
+def _entries(
+    run: CourseRun, course: Course, planned: PlannedWeek, known: Known, ids: dict[str | None, int]
+) -> list[dict[str, Any]]:
+    week, treatments = planned.plan.week, treatments_of(course, known)
+    label = cache(lambda name, language: say(run, f"buttons.{name}", language))
+    given_names = course.table.students["given_name"].to_dict()
+
+    def entry(student: StudentPlan) -> dict[str, Any]:
+        enrolment_id, treatment = ids[student.student_id], treatments.get(student.student_id, NOTHING)
+        text, language = student.text, student.language
+        if treatment == NEUTRAL:
+            text = say(run, "study.neutral", language, given_name=given_names[student.student_id], week=week)
+        buttons = [
+            [Button(label(name, language), action_data(name, enrolment_id, week)) for name in row]
+            for row in WEEKLY_BUTTONS
+        ]
+        forecast = planned.forecasts.get(student.student_id)
+        detail = {
+            "reasons": [reason.text for reason in student.reasons],
+            "risks": student.risks,
+            "progress": dict(student.progress),
+            "forecast": forecast and vars(forecast),
+        }
+        return {
+            "enrolment_id": enrolment_id,
+            "treatment": treatment if text else NOTHING,
+            "risk": student.risk,
+            "verdict": student.verdict,
+            "cluster": student.cluster,
+            "advice": " ".join(student.advice),
+            "language": language,
+            "wording": text,
+            "text": text,
+            "buttons": dump_buttons(buttons),
+            "detail": json.dumps(detail, ensure_ascii=False, separators=(",", ":")),
+        }
+
+    return [entry(student) for student in planned.plan.students if student.student_id in ids]
+
+
+def _revise(work: Work, run: CourseRun, draft: Draft, rows: list[dict[str, Any]]) -> None:
+    """New data voids the approval and restarts the review. Holds, exclusions and notes stay."""
+    session = work.session
+    draft.revision = draft.drafted_revision = draft.revision + 1
+    draft.announced_at = draft.seen_at = draft.approved_at = None
+    session.flush()
+    session.exec(delete(Entry).where(col(Entry.draft_id) == draft.id))
+    present = set(session.exec(select(Enrolment.id).where(Enrolment.course_id == run.id)))
+    insert_new(
+        session, Entry, [row | {"draft_id": draft.id} for row in rows if row["enrolment_id"] in present]
+    )
+    noted = (
+        select(Entry, Adjustment.note)
+        .join(Adjustment, col(Adjustment.enrolment_id) == Entry.enrolment_id)
+        .where(Entry.draft_id == draft.id, Adjustment.draft_id == draft.id, Adjustment.note != "")
+    )
+    for entry, note in session.exec(noted).all():
+        put_note(run, entry, note)
+    draft.doubts = [*draft.doubts, *_jump(work, run, draft), *restore_doubts(run, draft.week)]
+
+
+def _jump(work: Work, run: CourseRun, draft: Draft) -> list[str]:
+    """A doubt, when far more are warned than in the last week that could tell."""
+    earlier = earlier_draft(work, draft)
+    if earlier is None:
+        return []
+    before, now = verdict_counts(work, earlier), verdict_counts(work, draft)
+    was, warnings = before["warning"], now["warning"]
+    if not before or warnings - was < max(JUMP_STUDENTS, JUMP_SHARE * sum(now.values())):
+        return []
+    return [say(run, "staff.jump", run.settings.language, was=was, now=warnings, week=earlier.week)]

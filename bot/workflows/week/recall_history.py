@@ -1,0 +1,64 @@
+"""What the database knows that bears on a week's plan."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import cast
+
+from sqlmodel import Session, col, select
+
+from bot.outbox.gate import treatment_of
+from bot.store.drafts import Adjustment, Draft
+from bot.store.messages import Message, Purpose, State
+from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link, Person
+from bot.workflows.privacy.erasure import forgotten_among
+from bot.workflows.week.history import Known
+from engine.feedback.week import Told, Verdict
+
+REMEMBERED_WEEKS = 6
+
+
+def recall(session: Session, course: CourseRun, week: int, student_ids: Iterable[str]) -> Known:
+    in_course = (col(Enrolment.course_id) == course.id) & (col(Enrolment.role) == STUDENT)
+    student_id, identified = col(Enrolment.student_id), ~col(Enrolment.unidentified)
+
+    history: dict[str, list[Told]] = defaultdict(list)
+    told = (
+        select(student_id, Message.week, Message.verdict, Message.advice)
+        .join(Message, col(Message.enrolment_id) == Enrolment.id)
+        .where(
+            Message.course_id == course.id, Message.purpose == Purpose.FEEDBACK, Message.state == State.SENT
+        )
+        .where(identified, col(Message.week).between(week - REMEMBERED_WEEKS, week - 1))
+        .where(col(Message.verdict).is_not(None))  # A restore may have lost what was said.
+        .order_by(col(Message.week))
+    )
+    for student, told_week, verdict, advice in session.exec(told):
+        history[str(student)].append(Told(told_week or 0, cast(Verdict, verdict), tuple(advice.split())))
+
+    chosen = (
+        select(student_id, Person.language)
+        .join(Link, col(Link.enrolment_id) == Enrolment.id)
+        .join(Address, col(Address.id) == Link.address_id)
+        .join(Person, col(Person.id) == Address.person_id)
+        .where(in_course, identified, col(Person.language).is_not(None))
+        .order_by(col(Link.id))
+    )
+    notes = (
+        select(student_id, Adjustment.note)
+        .join(Adjustment)
+        .join(Draft)
+        .where(in_course, Draft.week == week, col(Draft.rehearsal).is_(False), Adjustment.note != "")
+        .where(identified)
+    )
+    stored = session.exec(select(student_id, Enrolment.treatment, identified).where(in_course)).all()
+    treatments = {
+        kind: treatment_of(course, Enrolment(treatment=kind), week) for kind in {k for _, k, _ in stored}
+    }
+    return Known(
+        history=dict(history),
+        languages={str(student): str(language) for student, language in session.exec(chosen)},
+        notes={str(student): note for student, note in session.exec(notes)},
+        treatments={str(student): treatments[kind] for student, kind, sure in stored if sure},
+        assigned=any(kind for _, kind, _ in stored),
+        forgotten=frozenset(forgotten_among(session, course, student_ids)),
+    )

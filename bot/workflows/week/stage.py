@@ -1,0 +1,89 @@
+"""Where a draft stands, and when it goes."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from sqlmodel import col
+
+from bot.store.drafts import Draft
+from bot.store.people import CourseRun
+from bot.store.work import Work
+from bot.workflows.courses.find_student import drafts
+from bot.workflows.notices import notice_progress
+from engine.course.calendar import Calendar
+from engine.course.settings import CourseSettings
+from engine.course.timetable import send_time, waking, week_due
+
+Stage = Literal[
+    "released", "outdated", "stale", "paused", "held", "doubtful", "waiting", "approved", "automatic"
+]
+
+
+@dataclass(frozen=True)
+class Standing:
+    stage: Stage
+    """"stale": the folder has changed since. "waiting": for a yes. "automatic": it goes unless held."""
+    goes_at: datetime | None = None
+    unseen: bool = False
+    """No member of staff has had the draft, so it does not go. `goes_at` supposes that one gets it now."""
+
+
+def standing(work: Work, course: CourseRun, draft: Draft) -> Standing:
+    settings = course.settings
+    if draft.released_at:
+        return Standing("released")
+    # Nothing more can go out once the quiet hours of its week's last night have begun.
+    if {week_due(settings, moment) for moment in (work.now, waking(settings, work.now))} != {draft.week}:
+        return Standing("outdated")
+    if course.paused:
+        return Standing("paused")
+    if draft.input_hash != course.seen_hash:
+        return Standing("stale")
+    if draft.held:
+        return Standing("held")
+    due = send_time(settings, draft.week)
+    if draft.approved_at:
+        return Standing("approved", waking(settings, max(due, work.now)))
+    reviewed_from = review_start(work, course, draft)
+    unseen = reviewed_from is None
+    if draft.doubts or draft.questions:
+        return Standing("doubtful", unseen=unseen)
+    reviewed = (reviewed_from or work.now) + timedelta(hours=settings.review_hours)
+    goes_at = waking(settings, max(due, reviewed, work.now))
+    if (
+        settings.approval == "required"
+        or not _trusted(work, draft)
+        or week_due(settings, goes_at) != draft.week
+    ):
+        return Standing("waiting", unseen=unseen)
+    return Standing("automatic", goes_at, unseen)
+
+
+def digest_key(draft: Draft) -> str:
+    return f"digest:{draft.id}:{draft.drafted_revision}"
+
+
+def review_start(work: Work, course: CourseRun, draft: Draft) -> datetime | None:
+    """When staff first had the draft, but no earlier than its digest. None while none of them has."""
+    seen_at = draft.seen_at or notice_progress(work, course, digest_key(draft)).arrived_at
+    return max(seen_at, draft.announced_at) if seen_at and draft.announced_at else None
+
+
+def mark_draft_seen(work: Work, course: CourseRun, draft: Draft) -> None:
+    """For whatever shows staff a draft, other than by a notice. A look ahead of its week is no review."""
+    if draft.seen_at is None and week_due(course.settings, work.now) == draft.week:
+        draft.seen_at = review_start(work, course, draft) or work.now
+
+
+def coming_week(settings: CourseSettings, now: datetime, after: int = 0) -> tuple[int, datetime] | None:
+    """The next week that can still be sent, later than `after`, and when it is due."""
+    first = max(Calendar.of(settings).week_at(now) - 1, after + 1)
+    times = ((week, send_time(settings, week)) for week in range(first, settings.weeks))
+    return next(((week, due) for week, due in times if week_due(settings, due) == week), None)
+
+
+def _trusted(work: Work, draft: Draft) -> bool:
+    """Whether staff have approved an earlier week, and so have seen what the messages are like."""
+    approved = drafts(work, draft.course_id).where(col(Draft.approved_at).is_not(None))
+    return work.session.exec(approved.limit(1)).first() is not None

@@ -1,0 +1,21 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from bot.config import read_config
+from bot.runtime.bootstrap import new_runtime
+from bot.store.work import SetClock
+
+NOON = datetime(2027, 2, 9, 12, tzinfo=UTC)
+
+
+@pytest.fixture
+def runtime(database_url):
+    """On each kind of database."""
+    return new_runtime(read_config(), SetClock(NOON))
+
+
+@pytest.fixture
+def online(server):
+    """On SQLite, with the stand-in for Telegram."""
+    return new_runtime(read_config(), SetClock(NOON))
