@@ -32,7 +32,7 @@ class Anchor(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Cover:
+class Envelope:
     subject: str
     footer: str
     buttons: tuple[Anchor, ...] = ()
@@ -65,8 +65,8 @@ def enqueue_reply(work: Work, link: Link, about: str, letters: Sequence[Letter],
     return f"{key}:0"
 
 
-class Covers:
-    """A message's cover is the same each time, which lets a service recognise a repeat."""
+class Envelopes:
+    """A message's envelope is the same each time, which lets a service recognise a repeat."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -76,13 +76,13 @@ class Covers:
         """Made at the first send, as checking a channel must not need the database."""
         return Signer(self._runtime)
 
-    async def around(self, address: Address, message: Message, letter: Letter) -> Cover:
+    async def around(self, address: Address, message: Message, letter: Letter) -> Envelope:
         try:
             return await asyncio.to_thread(self._make, address, message, letter)
         except SQLAlchemyError:
             raise NotSentError("The database could not be read.") from None
 
-    def _make(self, address: Address, message: Message, letter: Letter) -> Cover:
+    def _make(self, address: Address, message: Message, letter: Letter) -> Envelope:
         link, enrolment, course = self._behind(address, message)
         kinds = message.key.split(":")
 
@@ -91,14 +91,14 @@ class Covers:
 
         if enrolment.role != STUDENT:
             # A mail is too easily forwarded to carry the power to approve, or to look at a class.
-            return Cover(words("staff_subject", kinds=kinds), words("staff_footer", folder=course.folder))
+            return Envelope(words("staff_subject", kinds=kinds), words("staff_footer", folder=course.folder))
 
         def anchor(label: str, action: str) -> Anchor:
             life = UNSUBSCRIBE_LIFE if action == STOP else LIFE
             ticket = Ticket(link, action, label, message.created_at + life, message.id)
             return Anchor(label, action if leads_away(action) else self._signer.url(ticket))
 
-        return Cover(
+        return Envelope(
             words("subject", purpose=message.purpose, week=message.week, kinds=kinds),
             words("footer", agreed=link.agreed_at is not None),
             tuple(anchor(*button) for row in letter.buttons for button in row),

@@ -22,9 +22,10 @@ from bot.outbox.routing import RETRYING, WIPED, address_for, close
 from bot.store.messages import PASSING, WEEKLY, Attempt, Message, Purpose, State
 from bot.store.people import Address
 from bot.store.work import Work
+from bot.waiting import back_off
 
 LEASE = timedelta(minutes=2)
-FIRST_RETRY, LAST_RETRY = timedelta(seconds=15), timedelta(hours=1)
+FIRST_RETRY, LAST_RETRY = 15.0, 3600.0
 INTERRUPTED = "interrupted"
 KEPT = {Purpose.REPLY: timedelta(days=7), Purpose.NOTICE: timedelta(days=400)}
 """A notice's key is what stops it from being sent again, so it outlasts the longest course."""
@@ -40,13 +41,13 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SendResult:
     claim: Claim
     remote_id: str | None = None
     error: SendError | None = None
-    at_fault: tuple["Outcome", ...] = ()
-    """Refusals that this outcome shows to have been about their own messages."""
-    pardoned: tuple["Outcome", ...] = ()
+    at_fault: tuple["SendResult", ...] = ()
+    """Refusals that this result shows to have been about their own messages."""
+    pardoned: tuple["SendResult", ...] = ()
     """Refusals that it shows to have been the channel's fault."""
 
 
@@ -67,16 +68,16 @@ def claim(work: Work, message: Message, address: Address, channel: Channel) -> C
     return Claim(attempt.id, message, address, parts[part], last_part=part == len(parts) - 1)
 
 
-def settle(work: Work, outcome: Outcome, channels: Collection[str]) -> bool:
+def settle(work: Work, result: SendResult, channels: Collection[str]) -> bool:
     """Record how a send ended, and say whether the message is due again at the same address."""
-    due_again = _record(work, outcome, channels)
-    fail_refused(work, outcome.at_fault)
-    for refusal in outcome.pardoned:
+    due_again = _record(work, result, channels)
+    fail_refused(work, result.at_fault)
+    for refusal in result.pardoned:
         _pardon(work, refusal)
     return due_again
 
 
-def fail_refused(work: Work, refusals: Iterable[Outcome]) -> None:
+def fail_refused(work: Work, refusals: Iterable[SendResult]) -> None:
     """The channel works, so these messages were refused on their own account."""
     for refusal in refusals:
         if isinstance(refusal.error, RefusedError) and refusal.error.final:
@@ -85,7 +86,7 @@ def fail_refused(work: Work, refusals: Iterable[Outcome]) -> None:
                 close(message, State.FAILED, str(refusal.error))
 
 
-def _pardon(work: Work, refusal: Outcome) -> None:
+def _pardon(work: Work, refusal: SendResult) -> None:
     """Undo what a refusal cost its recipient. Only a message that certainly never left is queued again."""
     message = work.session.get(Message, refusal.claim.message.id, with_for_update=True)
     if message is None:
@@ -100,15 +101,15 @@ def _pardon(work: Work, refusal: Outcome) -> None:
         message.not_before, message.reason = work.now, ""
 
 
-def _record(work: Work, outcome: Outcome, channels: Collection[str]) -> bool:
-    held, error = outcome.claim, outcome.error
+def _record(work: Work, result: SendResult, channels: Collection[str]) -> bool:
+    held, error = result.claim, result.error
     message = work.session.get(Message, held.message.id, with_for_update=True)
     attempt = work.session.get(Attempt, held.attempt_id)
     if message is None or attempt is None:
         return False  # The student was erased meanwhile.
     attempt.ended_at, attempt.outcome, attempt.reason = work.now, _outcome_name(error), str(error or "")
     if error is None:
-        message.remote_id, message.parts_sent = outcome.remote_id, held.message.parts_sent + 1
+        message.remote_id, message.parts_sent = result.remote_id, held.message.parts_sent + 1
         # A press may have settled it already.
         if held.last_part or message.state == State.SENT:
             message.sent_at = message.sent_at or work.now
@@ -125,7 +126,7 @@ def _record(work: Work, outcome: Outcome, channels: Collection[str]) -> bool:
         if isinstance(error, BlockedError):
             _note_block(work, message, held.address.id, channels)
         elif isinstance(error, NotSentError):
-            _back_off(work, message)
+            _retry_later(work, message)
         else:
             return True
     return False
@@ -177,7 +178,7 @@ def _note_block(work: Work, message: Message, address_id: int, channels: Collect
         close(message, State.FAILED, BLOCKED)
 
 
-def _back_off(work: Work, message: Message) -> None:
+def _retry_later(work: Work, message: Message) -> None:
     tries = work.session.exec(select(func.count()).where(Attempt.message_id == message.id)).one()
-    message.not_before = work.now + min(FIRST_RETRY * 2 ** min(tries - 1, 10), LAST_RETRY)
+    message.not_before = work.now + timedelta(seconds=back_off(FIRST_RETRY, tries - 1, LAST_RETRY))
     message.reason = RETRYING

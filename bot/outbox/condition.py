@@ -14,7 +14,8 @@ from bot.channels.channel import (
     UnreachableError,
     WaitError,
 )
-from bot.outbox.claims import Outcome
+from bot.outbox.claims import SendResult
+from bot.waiting import back_off
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ RESTS_BEFORE_GIVING_UP, LONGEST_WAIT = 5, 120.0
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class Diagnosis:
     """What a check or a send last showed. With no error, it worked."""
 
     error: SendError | None
@@ -43,14 +44,14 @@ class Finding:
 class _Suspect:
     """A refusal that may be its recipient's fault, or the channel's."""
 
-    outcome: Outcome
+    result: SendResult
     at: float
     tries: int
 
 
 class Condition:
     def __init__(self, name: str, *, paced: bool) -> None:
-        self.finding: Finding | None = None
+        self.diagnosis: Diagnosis | None = None
         self.checked = False
         """False until a check has passed, and again after trouble."""
         self.resume_at = self.check_at = -math.inf
@@ -67,7 +68,7 @@ class Condition:
     @property
     def trouble(self) -> SendError | None:
         """Why nothing is getting through."""
-        return self.finding.error if self.finding else None
+        return self.diagnosis.error if self.diagnosis else None
 
     @property
     def hopeless(self) -> bool:
@@ -79,79 +80,79 @@ class Condition:
     def after_check(self, error: SendError | None, now: float) -> None:
         self.checked, self.check_at = error is None, now + CHECK_SECONDS
         if error:
-            self._rest(Finding(error, by_send=False), now)
-        elif not (self.finding and self.finding.by_send):
-            self._find(Finding(None, by_send=False))
+            self._rest(Diagnosis(error, by_send=False), now)
+        elif not (self.diagnosis and self.diagnosis.by_send):
+            self._diagnose(Diagnosis(None, by_send=False))
 
-    def after_send(self, outcome: Outcome, started: float, now: float) -> Outcome:
-        """The outcome as it is to be recorded, with what it shows about earlier ones."""
-        error = outcome.error
+    def after_send(self, result: SendResult, started: float, now: float) -> SendResult:
+        """The result as it is to be recorded, with what it shows about earlier ones."""
+        error = result.error
         if error is None:
-            return self._after_success(outcome, started)
+            return self._after_success(result, started)
         if isinstance(error, RefusedError | DoubtfulBlockError):
-            outcome = self._judge(outcome, now)
-            error = outcome.error
+            result = self._judge(result, now)
+            error = result.error
         if isinstance(error, ShutOutError):
-            self.refused_at.add(outcome.claim.address.id)
+            self.refused_at.add(result.claim.address.id)
         self._unknowns = self._unknowns + 1 if isinstance(error, UnknownOutcomeError) else 0
         if isinstance(error, UnreachableError | WaitError) or self._unknowns >= UNKNOWNS_IN_A_ROW:
-            self._rest(Finding(error, by_send=True), now)
-        return outcome
+            self._rest(Diagnosis(error, by_send=True), now)
+        return result
 
-    def isolated_refusals(self) -> list[Outcome]:
+    def isolated_refusals(self) -> list[SendResult]:
         """For a command that is ending: the last few refusals, on a channel that has worked until them."""
         working = self._has_sent and not self.trouble
-        return [suspect.outcome for suspect in self._suspects.values() if working]
+        return [suspect.result for suspect in self._suspects.values() if working]
 
-    def _after_success(self, outcome: Outcome, started: float) -> Outcome:
+    def _after_success(self, result: SendResult, started: float) -> SendResult:
         self._has_sent = True
-        self.refused_at.discard(outcome.claim.address.id)
+        self.refused_at.discard(result.claim.address.id)
         # A send that was under way already says nothing of what happened after it began.
         if started < self._troubled_at:
-            return outcome
-        earlier = [suspect.outcome for suspect in self._suspects.values() if suspect.at <= started]
+            return result
+        earlier = [suspect.result for suspect in self._suspects.values() if suspect.at <= started]
         for each in earlier:
             del self._suspects[each.claim.message.id]
         at_fault = () if self.trouble else tuple(earlier)
         self._rests = self._unknowns = 0
         self._told_to_wait_at = math.inf
-        if self.trouble or not (self.finding and self.finding.by_send):
-            self._find(Finding(None, by_send=True))
-        return replace(outcome, at_fault=at_fault)
+        if self.trouble or not (self.diagnosis and self.diagnosis.by_send):
+            self._diagnose(Diagnosis(None, by_send=True))
+        return replace(result, at_fault=at_fault)
 
-    def _judge(self, outcome: Outcome, now: float) -> Outcome:
-        message_id = outcome.claim.message.id
+    def _judge(self, result: SendResult, now: float) -> SendResult:
+        message_id = result.claim.message.id
         tries = self._suspects[message_id].tries + 1 if message_id in self._suspects else 1
-        self._suspects[message_id] = _Suspect(outcome, now, tries)
-        run = [suspect.outcome for suspect in self._suspects.values()]
-        enough = BLOCKS_IN_A_ROW if isinstance(outcome.error, DoubtfulBlockError) else REFUSALS_IN_A_ROW
+        self._suspects[message_id] = _Suspect(result, now, tries)
+        run = [suspect.result for suspect in self._suspects.values()]
+        enough = BLOCKS_IN_A_ROW if isinstance(result.error, DoubtfulBlockError) else REFUSALS_IN_A_ROW
         if len({each.claim.address.id for each in run}) < enough:
-            return replace(outcome, at_fault=(outcome,)) if tries >= TRIES_ALONE else outcome
+            return replace(result, at_fault=(result,)) if tries >= TRIES_ALONE else result
         self.refused_at.update(each.claim.address.id for each in run)
-        cause = ShutOutError(f"{outcome.error} This has struck several recipients in a row.")
-        return replace(outcome, error=cause, pardoned=tuple(run[:BLOCKS_IN_A_ROW]))
+        cause = ShutOutError(f"{result.error} This has struck several recipients in a row.")
+        return replace(result, error=cause, pardoned=tuple(run[:BLOCKS_IN_A_ROW]))
 
-    def _rest(self, finding: Finding, now: float) -> None:
-        if isinstance(finding.error, WaitError):
-            self.resume_at = max(self.resume_at, now + finding.error.retry_after)
+    def _rest(self, diagnosis: Diagnosis, now: float) -> None:
+        if isinstance(diagnosis.error, WaitError):
+            self.resume_at = max(self.resume_at, now + diagnosis.error.retry_after)
             self._told_to_wait_at = min(self._told_to_wait_at, now)
             if self.resume_at - self._told_to_wait_at <= LONGEST_WAIT:
                 return
         elif now < self.resume_at:
             return  # Sends that were under way together fail together, and count as one.
         else:
-            careful = isinstance(finding.error, MisconfiguredError | UnknownOutcomeError)
-            rest = min(
-                FIRST_REST * 2 ** min(self._rests, 10), LONGEST_CAREFUL_REST if careful else LONGEST_REST
-            )
+            careful = isinstance(diagnosis.error, MisconfiguredError | UnknownOutcomeError)
+            rest = back_off(FIRST_REST, self._rests, LONGEST_CAREFUL_REST if careful else LONGEST_REST)
             self.resume_at = now + (rest if self._paced else 0.01)
             self.checked, self._rests = False, self._rests + 1
         self._troubled_at = now
-        self._find(finding)
+        self._diagnose(diagnosis)
 
-    def _find(self, finding: Finding) -> None:
-        if finding.error and str(finding.error) != str(self.trouble):
-            log.warning("Nothing can be sent by %s, and its messages are kept: %s", self._name, finding.error)
-        elif self.trouble and not finding.error:
+    def _diagnose(self, diagnosis: Diagnosis) -> None:
+        if diagnosis.error and str(diagnosis.error) != str(self.trouble):
+            log.warning(
+                "Nothing can be sent by %s, and its messages are kept: %s", self._name, diagnosis.error
+            )
+        elif self.trouble and not diagnosis.error:
             log.info("Sending by %s works again.", self._name)
-        self.finding = finding
+        self.diagnosis = diagnosis

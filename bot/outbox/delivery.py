@@ -13,12 +13,13 @@ from typing import TypeVar
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.channels.channel import Channel, SendError, ShutOutError, UnreachableError, WaitError
-from bot.outbox.claims import Outcome, claim, fail_refused, settle, tidy
-from bot.outbox.condition import Finding
+from bot.outbox.claims import SendResult, claim, fail_refused, settle, tidy
+from bot.outbox.condition import Diagnosis
 from bot.outbox.faults import Fault, channel_faults, clear_fault, record_fault
-from bot.outbox.lane import Lane, Ticket, Turn, nap
+from bot.outbox.lane import Lane, Place, Turn
 from bot.outbox.routing import due_ids, route, withhold_unjoined
 from bot.store.work import Runtime, Work
+from bot.waiting import nap
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -82,7 +83,7 @@ class Outbox:
         self._unscreened: deque[int] = deque()
         self._unrouted: deque[int] = deque()
         self._listed_at = self._tidied_at = -math.inf
-        self._recorded: dict[str, Finding] = {}
+        self._recorded: dict[str, Diagnosis] = {}
 
     @property
     def troubles(self) -> dict[str, SendError]:
@@ -106,7 +107,7 @@ class Outbox:
                 else:
                     await self._keep_filling()
             if self._until_done:
-                await self._record_findings()
+                await self._record_diagnoses()
                 if refusals := [
                     each for lane in self._lanes.values() for each in lane.condition.isolated_refusals()
                 ]:
@@ -141,7 +142,7 @@ class Outbox:
         if monotonic() - self._tidied_at > TIDY_SECONDS:
             self._tidied_at = monotonic()
             await self._write(self._tidy)
-        await self._record_findings()
+        await self._record_diagnoses()
         if urgent := await self._list(priority=0):
             await self._route(urgent[:GATE_BATCH])
             return True
@@ -166,11 +167,11 @@ class Outbox:
             for name in channel_faults(work).keys() - self._lanes.keys():
                 clear_fault(work, name)
 
-    async def _record_findings(self) -> None:
+    async def _record_diagnoses(self) -> None:
         for name, lane in self._lanes.items():
-            if (finding := lane.condition.finding) and finding is not self._recorded.get(name):
-                await self._write(_record_finding, name, finding)
-                self._recorded[name] = finding
+            if (diagnosis := lane.condition.diagnosis) and diagnosis is not self._recorded.get(name):
+                await self._write(_record_diagnosis, name, diagnosis)
+                self._recorded[name] = diagnosis
 
     async def _list(self, priority: int) -> list[int]:
         def read() -> Sequence[int]:
@@ -182,21 +183,21 @@ class Outbox:
         return [each for each in due if each not in placed]
 
     async def _route(self, ids: Sequence[int]) -> None:
-        for name, ticket in await self._write(self._tickets, ids):
-            self._lanes[name].add(ticket)
+        for name, place in await self._write(self._places, ids):
+            self._lanes[name].add(place)
 
-    def _tickets(self, work: Work, ids: Sequence[int]) -> list[tuple[str, Ticket]]:
+    def _places(self, work: Work, ids: Sequence[int]) -> list[tuple[str, Place]]:
         return [
-            (address.channel, Ticket(message.id, address.id, message.priority, bool(message.replaces)))
+            (address.channel, Place(message.id, address.id, message.priority, bool(message.replaces)))
             for message, address in route(work, ids, self._channels)
         ]
 
-    def _turn(self, work: Work, outcomes: Sequence[Outcome], tickets: Sequence[Ticket]) -> Turn:
-        done = [each.claim.message.id for each in outcomes if not settle(work, each, self._channels)]
-        expected = {ticket.message_id: ticket.address_id for ticket in tickets}
+    def _turn(self, work: Work, results: Sequence[SendResult], places: Sequence[Place]) -> Turn:
+        done = [each.claim.message.id for each in results if not settle(work, each, self._channels)]
+        expected = {place.message_id: place.address_id for place in places}
         claims = [
             claim(work, message, address, self._channels[address.channel])
-            for message, address in (route(work, list(expected), self._channels) if tickets else ())
+            for message, address in (route(work, list(expected), self._channels) if places else ())
             # One whose address has changed since it was routed is found and routed afresh.
             if address.id == expected[message.id]
         ]
@@ -223,11 +224,13 @@ class Outbox:
                 task.result()
 
 
-def _record_finding(work: Work, channel: str, finding: Finding) -> None:
-    if finding.error:
-        refused = isinstance(finding.error, ShutOutError | WaitError)
-        record_fault(work, Fault(channel, str(finding.error), work.now, work.now, finding.by_send, refused))
-    elif (fault := channel_faults(work).get(channel)) and (finding.by_send or not fault.met_by_send):
+def _record_diagnosis(work: Work, channel: str, diagnosis: Diagnosis) -> None:
+    if diagnosis.error:
+        refused = isinstance(diagnosis.error, ShutOutError | WaitError)
+        record_fault(
+            work, Fault(channel, str(diagnosis.error), work.now, work.now, diagnosis.by_send, refused)
+        )
+    elif (fault := channel_faults(work).get(channel)) and (diagnosis.by_send or not fault.met_by_send):
         clear_fault(work, channel)
 
 

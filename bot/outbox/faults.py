@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from pydantic import TypeAdapter
 from sqlmodel import col, delete, select
 
-from bot.store.database import insert_new
+from bot.store.database import set_fact
 from bot.store.messages import Fact
 from bot.store.work import Work
 
@@ -43,9 +43,7 @@ def channel_faults(work: Work) -> dict[str, Fault]:
 def record_fault(work: Work, fault: Fault) -> None:
     if earlier := channel_faults(work).get(fault.channel):
         fault = replace(fault, since=earlier.since)
-    clear_fault(work, fault.channel)
-    row = {"name": PREFIX + fault.channel, "value": STORED.dump_json(fault).decode()}
-    insert_new(work.session, Fact, [row])
+    set_fact(work.session, PREFIX + fault.channel, STORED.dump_json(fault).decode())
 
 
 def clear_fault(work: Work, channel: str) -> None:

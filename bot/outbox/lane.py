@@ -1,7 +1,6 @@
 """Sending through one channel: in order, at its pace, and not at all while it is in trouble."""
 
 import asyncio
-import contextlib
 import itertools
 import logging
 import math
@@ -12,9 +11,10 @@ from time import monotonic
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.channels.channel import Channel, SendError, UnknownOutcomeError, UnreachableError, WaitError
-from bot.outbox.claims import INTERRUPTED, LEASE, Claim, Outcome
+from bot.outbox.claims import INTERRUPTED, LEASE, Claim, SendResult
 from bot.outbox.condition import Condition
 from bot.outbox.pacing import Flight, Pacer
+from bot.waiting import nap
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ SEND_SECONDS = LEASE.total_seconds() * 0.75
 
 
 @dataclass(frozen=True)
-class Ticket:
+class Place:
     """A due message's place in a lane. The gate is asked again when its turn comes."""
 
     message_id: int
@@ -38,15 +38,8 @@ class Turn:
     """Messages that the lane has no more to do with."""
 
 
-TakeTurn = Callable[[Sequence[Outcome], Sequence[Ticket]], Awaitable[Turn]]
-"""Settles the outcomes and claims the tickets, in one transaction."""
-
-
-async def nap(event: asyncio.Event, seconds: float) -> None:
-    """Sleep, unless or until the event is set."""
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(None if seconds == math.inf else seconds):
-            await event.wait()
+TakeTurn = Callable[[Sequence[SendResult], Sequence[Place]], Awaitable[Turn]]
+"""Settles the results and claims the places, in one transaction."""
 
 
 class Lane:
@@ -69,10 +62,10 @@ class Lane:
         self._patient = patient
         """False for a command that must come to an end: the lane then closes if it stays in trouble."""
         self._pacer = Pacer(channel.pace)
-        self._waiting: tuple[dict[int, Ticket], ...] = ({}, {})
+        self._waiting: tuple[dict[int, Place], ...] = ({}, {})
         self._sending: dict[int, asyncio.Task[None]] = {}
         """By address. A send stays here until it is settled, which keeps a chat's messages in order."""
-        self._outcomes: list[Outcome] = []
+        self._results: list[SendResult] = []
         self._changed = asyncio.Event()
         self.closed = False
 
@@ -82,8 +75,8 @@ class Lane:
     def message_ids(self, priority: int) -> Iterable[int]:
         return self._waiting[priority].keys()
 
-    def add(self, ticket: Ticket) -> None:
-        self._waiting[ticket.priority][ticket.message_id] = ticket
+    def add(self, place: Place) -> None:
+        self._waiting[place.priority][place.message_id] = place
         self._changed.set()
 
     def close(self) -> None:
@@ -98,12 +91,12 @@ class Lane:
     async def run(self) -> None:
         while self._sending or not self.closed:
             self._changed.clear()
-            tickets, look_again = self._pick(monotonic())
-            if (tickets and not self.condition.checked) or self._idle_check_at() <= monotonic():
+            places, look_again = self._pick(monotonic())
+            if (places and not self.condition.checked) or self._idle_check_at() <= monotonic():
                 await self._check()
-                tickets, look_again = [], -math.inf
-            if tickets or self._outcomes:
-                await self._turn(tickets)
+                places, look_again = [], -math.inf
+            if places or self._results:
+                await self._turn(places)
             else:
                 await nap(self._changed, min(look_again, self._idle_check_at()) - monotonic())
 
@@ -114,11 +107,11 @@ class Lane:
         condition = self.condition
         return max(condition.resume_at, condition.check_at if condition.checked else -math.inf)
 
-    def _pick(self, now: float) -> tuple[list[Ticket], float]:
-        """The tickets whose turn has come or, if there are none, when that may change by itself."""
+    def _pick(self, now: float) -> tuple[list[Place], float]:
+        """The places whose turn has come or, if there are none, when that may change by itself."""
         condition = self.condition
         at_once = 1 if condition.trouble else self._channel.pace.in_flight
-        room = at_once - len(self._sending) + len(self._outcomes)
+        room = at_once - len(self._sending) + len(self._results)
         if self.closed or room <= 0 or not len(self):
             return [], math.inf
         if now < condition.resume_at:
@@ -127,7 +120,7 @@ class Lane:
             condition.refused_at.clear()
         resting = self._pacer.resting(now) if self._paced else {}
         passed, moments = set(self._sending), list(resting.values())
-        tickets: list[Ticket] = []
+        places: list[Place] = []
         for priority, waiting in enumerate(self._waiting):
             if self._paced and waiting:
                 room = min(room, self._pacer.room(now, urgent=priority == 0))
@@ -135,26 +128,26 @@ class Lane:
                     moments.append(self._pacer.opens_at(now, urgent=priority == 0))
             if priority or condition.trouble:
                 passed |= condition.refused_at
-            for ticket in waiting.values():
-                if len(tickets) >= room:
+            for place in waiting.values():
+                if len(places) >= room:
                     break
                 # An edit is no new message, so it need not wait out the chat's gap.
-                if ticket.address_id not in passed and (ticket.edit or ticket.address_id not in resting):
-                    tickets.append(ticket)
-                passed.add(ticket.address_id)
-        return tickets, min(moments, default=math.inf)
+                if place.address_id not in passed and (place.edit or place.address_id not in resting):
+                    places.append(place)
+                passed.add(place.address_id)
+        return places, min(moments, default=math.inf)
 
-    async def _turn(self, tickets: list[Ticket]) -> None:
-        outcomes = list(self._outcomes)
+    async def _turn(self, places: list[Place]) -> None:
+        results = list(self._results)
         try:
-            turn = await self._take_turn(outcomes, tickets)
+            turn = await self._take_turn(results, places)
         except SQLAlchemyError:
             log.exception("The outbox could not write to the database. Trying again.")
             await asyncio.sleep(1)
             return
-        del self._outcomes[: len(outcomes)]
-        for outcome in outcomes:
-            del self._sending[outcome.claim.address.id]
+        del self._results[: len(results)]
+        for result in results:
+            del self._sending[result.claim.address.id]
         for waiting, message_id in itertools.product(self._waiting, turn.done):
             waiting.pop(message_id, None)
         for claim in turn.claims:
@@ -167,28 +160,28 @@ class Lane:
     async def _send(self, claim: Claim, flight: Flight) -> None:
         if (rest := self.condition.resume_at - monotonic()) > 0:
             # The pause began while this was being claimed.
-            outcome = Outcome(claim, error=WaitError(rest))
+            result = SendResult(claim, error=WaitError(rest))
         else:
-            outcome = await self._attempt(claim)
-            if outcome.error:
-                log.warning("Message %d by %s: %s", claim.message.id, self.name, outcome.error)
-            outcome = self.condition.after_send(outcome, flight.started, monotonic())
+            result = await self._attempt(claim)
+            if result.error:
+                log.warning("Message %d by %s: %s", claim.message.id, self.name, result.error)
+            result = self.condition.after_send(result, flight.started, monotonic())
             self._close_if_hopeless()
-        self._pacer.end(flight, monotonic(), accepted=outcome.error is None)
-        self._outcomes.append(outcome)
+        self._pacer.end(flight, monotonic(), accepted=result.error is None)
+        self._results.append(result)
         self._changed.set()
 
-    async def _attempt(self, claim: Claim) -> Outcome:
+    async def _attempt(self, claim: Claim) -> SendResult:
         try:
             async with asyncio.timeout(SEND_SECONDS):
-                return Outcome(claim, await self._channel.send(claim.address, claim.message, claim.letter))
+                return SendResult(claim, await self._channel.send(claim.address, claim.message, claim.letter))
         except SendError as error:
-            return Outcome(claim, error=error)
+            return SendResult(claim, error=error)
         except asyncio.CancelledError:
-            return Outcome(claim, error=UnknownOutcomeError(INTERRUPTED))
+            return SendResult(claim, error=UnknownOutcomeError(INTERRUPTED))
         except Exception as error:
             log.exception("Sending by %s failed in a way that was not foreseen.", self.name)
-            return Outcome(claim, error=UnknownOutcomeError(type(error).__name__))
+            return SendResult(claim, error=UnknownOutcomeError(type(error).__name__))
 
     async def _check(self) -> None:
         found: SendError | None = None

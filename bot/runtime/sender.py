@@ -3,8 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncIterator, Coroutine, Mapping
-from typing import Any
+from collections.abc import AsyncIterator, Mapping
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -17,29 +16,16 @@ from bot.chat.menu import publish_menu
 from bot.chat.updates import handle
 from bot.outbox.claims import expire_claims
 from bot.outbox.delivery import Outbox, deliver_due
-from bot.outbox.lane import nap
 from bot.runtime.worker import Worker
 from bot.store.locks import SENDER, named_lock
 from bot.store.work import Runtime
+from bot.waiting import meanwhile, nap
 from bot.web.health import Health
 
 log = logging.getLogger(__name__)
 
 LOCK_SECONDS = 0.5
 CATCH_UP_SECONDS = 3.0
-
-
-@contextlib.asynccontextmanager
-async def meanwhile(*jobs: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
-    """Runs the jobs for as long as the block lasts. If one of them fails, so does the block."""
-    try:
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(job) for job in jobs]
-            yield
-            for task in tasks:
-                task.cancel()
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
 
 
 class Sender:

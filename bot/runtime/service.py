@@ -15,9 +15,8 @@ from sqlmodel import col, func, select
 from bot.channels.channel import MisconfiguredError, SendError, UnreachableError
 from bot.channels.registry import open_channels, require_channels
 from bot.channels.telegram.receiving import webhook_secret
-from bot.outbox.lane import nap
 from bot.runtime.scheduler import LOOK_SECONDS, Scheduler
-from bot.runtime.sender import Sender, meanwhile
+from bot.runtime.sender import Sender
 from bot.runtime.worker import Worker
 from bot.store.disk import lacks_room
 from bot.store.locks import is_taken
@@ -25,6 +24,7 @@ from bot.store.messages import Message, State
 from bot.store.people import CourseRun
 from bot.store.presence import REAL, REHEARSAL, REHEARSING, Presence
 from bot.store.work import Runtime
+from bot.waiting import meanwhile, nap
 from bot.web import webhook
 from bot.web.app import open_port, serve_web
 from bot.web.health import Health, health_route

@@ -13,7 +13,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, m
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
-from sqlmodel import Session, SQLModel, select
+from sqlmodel import Session, SQLModel, col, select, update
 
 from bot.store import drafts, people, study  # noqa: F401  (every table must be known to the metadata)
 from bot.store.disk import DiskFullError, name_full_disk
@@ -143,6 +143,11 @@ def insert_new(session: Session, table: type[SQLModel], rows: Sequence[dict[str,
 
 def fact(session: Session, name: str) -> str | None:
     return session.exec(select(Fact.value).where(Fact.name == name)).first()
+
+
+def set_fact(session: Session, name: str, value: str) -> None:
+    insert_new(session, Fact, [{"name": name, "value": value}])
+    session.exec(update(Fact).where(col(Fact.name) == name).values(value=value))
 
 
 def signing_key(session: Session) -> str:

@@ -28,6 +28,8 @@ class Purpose(StrEnum):
 WEEKLY = (Purpose.FEEDBACK, Purpose.NEUTRAL)
 PASSING = (Purpose.NOTICE, Purpose.REPLY)
 """These can name students, so their text and attachment are wiped once they are settled."""
+RESEARCH = "research"
+"""The topic of the invitation to take part in a study."""
 
 
 class State(StrEnum):
@@ -51,10 +53,14 @@ class Message(Row, table=True):
     key: str = Field(unique=True)
     """Queueing the same key again does nothing."""
     purpose: str = Field(sa_type=String)
+    topic: str = ""
+    """A notice's kind, such as "digest"; a questionnaire's name; an invitation's channel, or RESEARCH."""
     course_id: int | None = Field(None, foreign_key="courserun.id", ondelete="CASCADE")
     enrolment_id: int | None = Field(None, foreign_key="enrolment.id", ondelete="CASCADE", index=True)
     address_id: int | None = Field(None, foreign_key="address.id", ondelete="SET NULL", index=True)
     """Set beforehand for a reply or an invitation. Otherwise the address that it went to."""
+    link_id: int | None = None
+    """For a reply to a request made on a page: the Link that asked. It may have been revoked since."""
     week: int | None = None
     priority: int = 1
     """0 goes ahead of the bulk."""

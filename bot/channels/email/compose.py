@@ -7,7 +7,7 @@ from datetime import datetime
 from email.headerregistry import Address as Mailbox
 from email.message import EmailMessage
 
-from bot.channels.envelope import Cover
+from bot.channels.envelope import Envelope
 from bot.letter import Letter
 from bot.phrases import render
 from bot.store.messages import Message
@@ -16,16 +16,19 @@ from bot.store.messages import Message
 POLICY = email.policy.SMTP.clone(cte_type="7bit", refold_source="none")
 
 
-def compose(sender: Mailbox, to: str, message: Message, letter: Letter, cover: Cover, now: datetime) -> bytes:
+def compose(
+    sender: Mailbox, to: str, message: Message, letter: Letter, envelope: Envelope, now: datetime
+) -> bytes:
     mail = EmailMessage(POLICY)
     mail["From"], mail["To"], mail["Date"] = sender, to, now
-    mail["Subject"] = _header_text(cover.subject)
+    mail["Subject"] = _header_text(envelope.subject)
     mail.set_raw("Message-ID", f"<{_identity(message, to)}@{sender.domain}>")
     mail["Auto-Submitted"] = "auto-generated"
-    if cover.unsubscribe:
-        mail.set_raw("List-Unsubscribe", f"<{cover.unsubscribe.url}>")
+    if envelope.unsubscribe:
+        mail.set_raw("List-Unsubscribe", f"<{envelope.unsubscribe.url}>")
         mail["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
-    values = {"text": letter.text, "cover": cover, "language": message.language}
+    # "cover" is the name by which courses' copies of these templates know it.
+    values = {"text": letter.text, "cover": envelope, "language": message.language}
     mail.set_content(render("pages/mail.txt", **values))
     mail.add_alternative(render("pages/mail.html", **values), subtype="html")
     if letter.attachment:

@@ -28,7 +28,7 @@ from bot.channels.email.server_replies import (
     login_advice,
     recipient_refusal,
 )
-from bot.channels.envelope import Covers
+from bot.channels.envelope import Envelopes
 from bot.channels.handles import clean_handle
 from bot.channels.trust import trusted_authorities
 from bot.config import Config, on_loopback
@@ -57,7 +57,7 @@ class EmailChannel(Channel):
             self._certificates = trusted_authorities(config)
             self._certificates.load_default_certs()
         self._tokens = AccessTokens(config) if uses_oauth(config) else None
-        self._covers = Covers(runtime)
+        self._envelopes = Envelopes(runtime)
         self._clock = runtime.clock
         self._idle: list[SMTP] = []
         self.pace = Pace(per_second=_mails_a_minute(config, url) / 60, in_flight=CONNECTIONS)
@@ -84,8 +84,8 @@ class EmailChannel(Channel):
     async def send(self, address: Address, message: Message, letter: Letter) -> None:
         if clean_handle("email", address.handle) != address.handle:
             raise BlockedError("That is not one e-mail address.")
-        cover = await self._covers.around(address, message, letter)
-        mail = compose(self._sender, address.handle, message, letter, cover, self._clock())
+        envelope = await self._envelopes.around(address, message, letter)
+        mail = compose(self._sender, address.handle, message, letter, envelope, self._clock())
         client = await self._begin()
         try:
             await _hand_over(client, address.handle, mail)

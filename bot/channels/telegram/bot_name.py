@@ -7,7 +7,7 @@ from sqlmodel import col, delete, update
 
 from bot.channels.channel import SendError
 from bot.config import Config
-from bot.store.database import fact, insert_new
+from bot.store.database import fact, set_fact
 from bot.store.messages import Fact
 from bot.store.people import Address
 from bot.store.work import Runtime
@@ -50,8 +50,7 @@ def remember_username(runtime: Runtime, username: str) -> None:
             work.session.exec(
                 update(Address).where(col(Address.channel) == "telegram").values(blocked_at=None)
             )
-        insert_new(work.session, Fact, [{"name": name, "value": username}])
-        work.session.exec(update(Fact).where(col(Fact.name) == name).values(value=username))
+        set_fact(work.session, name, username)
 
 
 def _fact_name(runtime: Runtime) -> str:

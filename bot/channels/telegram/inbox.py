@@ -12,10 +12,10 @@ from typing import Any
 from sqlalchemy.exc import SQLAlchemyError
 from sqlmodel import col, delete, select
 
-from bot.outbox.lane import nap
 from bot.store.database import PASSING_TROUBLE, insert_new
 from bot.store.messages import Incoming
 from bot.store.work import Runtime
+from bot.waiting import nap
 
 log = logging.getLogger(__name__)
 

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import hmac
+import itertools
 import logging
 from collections.abc import Awaitable, Callable
 from time import monotonic
@@ -16,6 +17,7 @@ from bot.channels.telegram.inbox import store_updates
 from bot.channels.telegram.transport import READ_SECONDS, plain_errors
 from bot.store.database import signing_key
 from bot.store.work import Runtime
+from bot.waiting import back_off
 
 log = logging.getLogger(__name__)
 
@@ -72,8 +74,9 @@ class Receiver:
 
     async def insist(self, call: Callable[[], Awaitable[object]]) -> None:
         """Make a call that is safe to repeat, until it works."""
-        rest, said = FIRST_REST, ""
-        while True:
+        said = ""
+        for failures in itertools.count():
+            rest = back_off(FIRST_REST, failures, LONGEST_REST)
             try:
                 with plain_errors():
                     await call()
@@ -81,11 +84,10 @@ class Receiver:
                 if str(error) != said:
                     log.warning("Updates are not arriving: %s", error)
                 self.failing, said = "telegram", str(error)
-                wait = error.retry_after if isinstance(error, WaitError) else rest
+                rest = error.retry_after if isinstance(error, WaitError) else rest
             except Exception as error:
                 log.exception("Updates could not be read or stored. Telegram keeps them meanwhile.")
                 self.failing = "database" if isinstance(error, SQLAlchemyError) else "telegram"
-                wait = rest
             else:
                 if self.failing:
                     log.info(
@@ -93,5 +95,4 @@ class Receiver:
                     )
                 self.failing = None
                 return
-            rest = min(2 * rest, LONGEST_REST)
-            await asyncio.sleep(wait)
+            await asyncio.sleep(rest)

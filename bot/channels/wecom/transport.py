@@ -11,7 +11,6 @@ from typing import Any
 
 import httpx
 from sqlalchemy.exc import SQLAlchemyError
-from sqlmodel import col, delete
 
 from bot.channels.channel import (
     BlockedError,
@@ -27,12 +26,12 @@ from bot.channels.channel import (
     UnreachableError,
     WaitError,
 )
-from bot.channels.envelope import Anchor, Cover, Covers
+from bot.channels.envelope import Anchor, Envelope, Envelopes
 from bot.channels.handles import clean_handle
 from bot.channels.trust import trusted_authorities
 from bot.letter import Letter
-from bot.store.database import fact, insert_new
-from bot.store.messages import Fact, Message, Purpose
+from bot.store.database import fact, set_fact
+from bot.store.messages import Message, Purpose
 from bot.store.people import Address
 from bot.store.work import Runtime
 from engine.errors import InputError
@@ -90,8 +89,7 @@ class WrongSecrets:
         self._refusal = f"{self._runtime.clock().isoformat()} {code}"
         if not self._runtime.config.database_is_unmade:
             with contextlib.suppress(SQLAlchemyError, InputError), self._runtime.work() as work:
-                work.session.connection().execute(delete(Fact).where(col(Fact.name) == self._name))
-                insert_new(work.session, Fact, [{"name": self._name, "value": self._refusal}])
+                set_fact(work.session, self._name, self._refusal)
 
 
 class WeComChannel(Channel):
@@ -101,7 +99,7 @@ class WeComChannel(Channel):
     def __init__(self, runtime: Runtime) -> None:
         self._config = config = runtime.config
         assert config.wecom_secret
-        self._covers = Covers(runtime)
+        self._envelopes = Envelopes(runtime)
         self._client = httpx.AsyncClient(
             base_url=f"{config.wecom_api_url}/cgi-bin",
             timeout=READ_SECONDS,
@@ -132,12 +130,12 @@ class WeComChannel(Channel):
     async def send(self, address: Address, message: Message, letter: Letter) -> str | None:
         if clean_handle("wecom", address.handle) != address.handle:
             raise BlockedError("That is not the id of one WeCom member.")
-        cover = await self._covers.around(address, message, letter)
+        envelope = await self._envelopes.around(address, message, letter)
         body = {
             "touser": address.handle,
             "agentid": self._config.wecom_agent_id,
             "msgtype": "text",
-            "text": {"content": fitted(letter.text, cover)},
+            "text": {"content": fitted(letter.text, envelope)},
             "safe": 1,
             "enable_duplicate_check": 1,
             "duplicate_check_interval": DUPLICATE_SECONDS,
@@ -209,15 +207,15 @@ def _refusal(code: int) -> SendError:
     return RejectedError(said) if code in BAD_MESSAGE else RefusedError(said, final=code != BUSY)
 
 
-def fitted(text: str, cover: Cover) -> str:
+def fitted(text: str, envelope: Envelope) -> str:
     """The message within the limit. WeCom would cut off its end, where the links are, without a word."""
     text = _plain(text)
-    links = _links(*cover.buttons, cover.options)
+    links = _links(*envelope.buttons, envelope.options)
     if len((text + links).encode()) <= TEXT_BYTES:
         return text + links
-    links = _links(cover.read, *cover.buttons, cover.options)
+    links = _links(envelope.read, *envelope.buttons, envelope.options)
     if len(links.encode()) > TEXT_BYTES - TEXT_BYTES_KEPT:
-        links = _links(cover.read, cover.options)
+        links = _links(envelope.read, envelope.options)
     room = TEXT_BYTES - len(f"…{links}".encode())
     kept = text.encode()[:room].decode(errors="ignore")
     return f"{kept.rstrip()}{'…' if kept != text else ''}{links}"

@@ -41,3 +41,25 @@ def test_a_database_of_each_schema_opens_whole_and_moves_to_either_kind(revision
         MOMENT,
         b"\x00\xff",
     )
+
+
+def test_stored_messages_are_given_the_topic_that_their_key_held(tmp_path):
+    expected = {
+        ("notice:digest:4:1:7", "notice"): ("digest", None),
+        ("notice:rehearsal:sample:4:7", "notice"): ("sample", None),
+        ("link:12:mydata:0f3a:0", "reply"): ("mydata", 12),
+        ("invitation:3:wecom", "invitation"): ("wecom", None),
+        ("research:3", "invitation"): ("research", None),
+        ("questionnaire:3:motivation:5:0", "questionnaire"): ("motivation", None),
+        ("reply:900:1800000000:0", "reply"): ("", None),
+        ("week:2:3", "feedback"): ("", None),
+    }
+    with closing(sqlite3.connect(tmp_path / "old.db")) as connection, connection:
+        connection.executescript((DUMPS / "0003.sql").read_text(encoding="utf-8"))
+        names = [row[1] for row in connection.execute("PRAGMA table_info(message)")]
+        copied = ", ".join({"id": "NULL", "key": "?", "purpose": "?"}.get(name, name) for name in names)
+        connection.executemany(f"INSERT INTO message SELECT {copied} FROM message WHERE id = 1", expected)
+
+    with snapshot_file(tmp_path / "old.db") as old, one_moment(old) as source:
+        found = source.exec_driver_sql("SELECT key, purpose, topic, link_id FROM message WHERE id > 1")
+        assert {row[:2]: row[2:] for row in found} == expected

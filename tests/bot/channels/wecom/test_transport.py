@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.channels.channel import BlockedError, MisconfiguredError, WaitError
-from bot.channels.envelope import Anchor, Cover
+from bot.channels.envelope import Anchor, Envelope
 from bot.channels.wecom.transport import fitted
 from bot.workflows.joining import outreach
 from tests.support.wecom import Note
@@ -83,10 +83,10 @@ def test_any_text_fits_and_makes_no_link_of_its_own(pieces, count):
     def anchor(label):
         return Anchor(label, "https://headway.example.edu/a/" + "t" * 150)
 
-    cover = Cover(
+    envelope = Envelope(
         "", "", tuple(anchor(str(n)) for n in range(count)), anchor("options"), None, anchor("read")
     )
-    note = Note("ada", fitted("".join(pieces), cover))
+    note = Note("ada", fitted("".join(pieces), envelope))
     assert len(note.content.encode()) <= 2048
     assert "x" not in note.links
     assert "read" in note.links or len(note.links) == count + 1
