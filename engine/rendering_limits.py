@@ -236,5 +236,8 @@ class BoundedEnvironment(SandboxedEnvironment):
         if name == "join":
             arguments = tuple(list(each) if isinstance(each, Iterator) else each for each in arguments)
         given = [*arguments, *(value for key, value in named.items() if not key.startswith("_"))]
+        if "gettext" in name:  # Each fills in its text with the % operator.
+            for text in arguments:
+                _refuse_long_result("%", text, given[len(arguments) :])
         _refuse_long_result(name, getattr(method, "__self__", None), given)
         return _checked(context, super().call(context, callee, *arguments, **named))

@@ -2,7 +2,7 @@
 
 import hashlib
 import traceback
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -22,13 +22,17 @@ from jinja2 import (
 from jinja2.loaders import split_template_path
 from jinja2.sandbox import SandboxedEnvironment
 
-import templates
+from engine.course.settings import LANGUAGES
 from engine.errors import InputError
 from engine.rendering_limits import PAGE, PHRASE, BoundedEnvironment, Budget, RunawayError
+from engine.translation import LANGUAGE_FILTERS, SHIPPED, install_translations
 from engine.trial_rendering import try_out
 
-SHIPPED = Path(templates.__file__).parent
-SUFFIXES = {".txt", ".html", ".css", ".js", ".toml"}
+__all__ = ["SHIPPED", "Wording"]
+
+PHRASES = "phrases"
+"""The folder of wording that is written once for all languages. A course overrides it in en/ or zh/."""
+SUFFIXES = {".txt", ".html", ".css", ".js", ".toml", ".po"}
 MOST_BYTES = 500_000
 """In one file of a course's own."""
 OPTIONS: dict[str, Any] = {
@@ -46,7 +50,22 @@ def _full_stop(text: str) -> str:
     return text if not text or text.rstrip("\"”')）")[-1:] in ".!?…:。！？：" else text + stop
 
 
-FILTERS = {"full_stop": _full_stop}
+FILTERS = {"full_stop": _full_stop, **LANGUAGE_FILTERS}
+
+
+def _shipped_as(name: str) -> list[str]:
+    """The shipped files that a name stands for. "zh/staff.txt" is made of all those in phrases/staff/."""
+    language, _, file = name.partition("/")
+    paths = [SHIPPED / name]
+    if language in LANGUAGES:
+        shared = SHIPPED / PHRASES / file
+        paths += [shared, *sorted(shared.with_suffix("").glob(f"*{shared.suffix}"))]
+    return [path.relative_to(SHIPPED).as_posix() for path in paths if path.is_file()]
+
+
+class _ShippedLoader(FileSystemLoader):
+    def get_source(self, environment: Environment, template: str) -> tuple[str, str, Callable[[], bool]]:
+        return super().get_source(environment, next(iter(_shipped_as(template)), template))
 
 
 class _Loader(BaseLoader):
@@ -54,11 +73,13 @@ class _Loader(BaseLoader):
 
     def __init__(self, overrides: Path | None) -> None:
         self._overrides = overrides
-        self.shipped = FileSystemLoader(SHIPPED, encoding="utf-8-sig")
+        self.shipped = _ShippedLoader(SHIPPED, encoding="utf-8-sig")
 
     @cached_property
     def bounded(self) -> BoundedEnvironment:
-        return BoundedEnvironment(FILTERS, loader=self, **OPTIONS)
+        environment = BoundedEnvironment(FILTERS, loader=self, **OPTIONS)
+        install_translations(environment)
+        return environment
 
     def load(
         self, environment: Environment, name: str, globals: MutableMapping[str, Any] | None = None
@@ -85,6 +106,7 @@ class Wording:
         loader = _Loader(self.overrides)
         self.environment = SandboxedEnvironment(loader=loader, **OPTIONS)
         self.environment.filters |= FILTERS
+        install_translations(self.environment)
         self._loader = loader
         self._runaways: dict[tuple[str, str], str] = {}
         self._files: dict[tuple[Path, str], Template] = {}
@@ -95,13 +117,14 @@ class Wording:
         """The paths of the course's own templates."""
         return _files(self.overrides) if self.overrides else []
 
-    def render(self, path: str, /, **values: object) -> str:
+    def render(self, path: str, language: str = "en", /, **values: object) -> str:
         """A whole file, such as "pages/preview.html"."""
         with self._blaming_overrides(), Budget(PAGE):
-            return self.environment.get_template(path).render(values)
+            return self.environment.get_template(path).render(values, locale=language)
 
     def say(self, phrase: str, language: str = "en", /, **values: object) -> str:
-        """One block of a file: "student.welcome" is the block `welcome` of LANGUAGE/student.txt.
+        """One block of a file: "student.welcome" is the block `welcome` of LANGUAGE/student.txt, and
+        "staff.held" is the block `held` of a file in phrases/staff/.
 
         An override may hold only the blocks that it changes. English stands in for a missing translation.
         """
@@ -113,8 +136,9 @@ class Wording:
                     raise InputError(self._runaways[key])
                 self._holders[key] = self._holder(file, block, language)
             template = self._holders[key]
+            context = template.new_context({**values, "locale": language})
             with Budget(PHRASE):
-                return "".join(template.blocks[block](template.new_context(values))).strip()
+                return "".join(template.blocks[block](context)).strip()
         except RunawayError as error:
             # It is not run again: a class's replies would each wait for it.
             self._holders.pop(key, None)
@@ -128,10 +152,14 @@ class Wording:
         if self.overrides is None:
             return
         for name in self.overridden:
-            originals = [SHIPPED / name]
-            if originals[0].parent.is_dir():
-                originals.append(SHIPPED / "en" / name.partition("/")[2])
-            if not (originals := [path for path in originals if path.is_file()]):
+            folder, _, file = name.partition("/")
+            if folder == PHRASES or name.endswith(".po"):
+                raise InputError(
+                    f"{self.overrides / name} would never be used. Put the blocks that you change in a file"
+                    " for one language, such as en/staff.txt for those of phrases/staff/."
+                )
+            english = _shipped_as(f"en/{file}") if folder in LANGUAGES else []
+            if not (originals := [SHIPPED / each for each in {*_shipped_as(name), *english}]):
                 raise InputError(
                     f"{self.overrides / name} overrides nothing. Give it the path of a file in {SHIPPED}."
                 )
@@ -176,8 +204,9 @@ class Wording:
 
     def _holder(self, file: str, block: str, language: str) -> Template:
         for name in (f"{language}/{file}.txt", f"en/{file}.txt"):
-            for root in self.roots:
-                if (root / name).exists() and block in (template := self._load(root, name)).blocks:
+            own = [(self.overrides, name)] if self.overrides and (self.overrides / name).exists() else []
+            for root, path in [*own, *((SHIPPED, each) for each in _shipped_as(name))]:
+                if block in (template := self._load(root, path)).blocks:
                     return template
         raise KeyError(f"no template has {file}.{block}")
 
@@ -213,7 +242,8 @@ class Wording:
 
     @cached_property
     def _shipped_variables(self) -> set[str]:
-        trees = (self.environment.parse(path.read_text("utf-8")) for path in SHIPPED.glob("en/*.txt"))
+        paths = [*SHIPPED.glob("en/*.txt"), *SHIPPED.glob(f"{PHRASES}/**/*.txt")]
+        trees = (self.environment.parse(path.read_text("utf-8")) for path in paths)
         return {variable.name for tree in trees for variable in tree.find_all(nodes.Name)}
 
 

@@ -49,6 +49,12 @@ def test_a_misnamed_override_is_refused(tmp_path):
         override(tmp_path, "en/mesage.txt", "").check()
 
 
+@pytest.mark.parametrize("name", ["phrases/staff/team.txt", "zh/staff.zh.po"])
+def test_an_override_for_all_languages_or_of_a_catalogue_is_refused(tmp_path, name):
+    with pytest.raises(InputError, match="in a file for one language"):
+        override(tmp_path, name, "").check()
+
+
 def test_an_override_cannot_reach_into_python(tmp_path):
     wording = override(
         tmp_path, "en/labels.txt", "{% block quiz %}\n{{ ''.__class__.__mro__ }}{% endblock %}"
@@ -58,7 +64,12 @@ def test_an_override_cannot_reach_into_python(tmp_path):
 
 
 def test_a_copy_of_every_shipped_template_is_a_sound_override(tmp_path):
-    shutil.copytree(SHIPPED, tmp_path / "templates")
+    shutil.copytree(SHIPPED, tmp_path / "templates", ignore=shutil.ignore_patterns("phrases", "*.po"))
+    for path in SHIPPED.glob("phrases/*.txt"):
+        shutil.copy(path, tmp_path / "templates/en")
+    override(
+        tmp_path, "zh/staff.txt", "".join(p.read_text("utf-8") for p in SHIPPED.glob("phrases/staff/*.txt"))
+    )
     wording = Wording(tmp_path)
     wording.check()
     assert "en/message.txt" in wording.overridden

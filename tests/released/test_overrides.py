@@ -1,5 +1,7 @@
 """Every template file, block and variable that 0.1.0 let a course override is still accepted."""
 
+from itertools import product
+
 from jinja2 import meta, nodes
 
 from engine.wording import SHIPPED, Wording
@@ -33,10 +35,13 @@ def test_a_block_may_still_use_the_variables_of_any_other(released):
 
 def test_shipped_wording_imports_no_macro_that_a_copy_from_then_would_lack(released):
     """An override of a file of macros takes the place of the whole file."""
-    for path in SHIPPED.glob("*/*.txt"):
+    for path in SHIPPED.rglob("*.txt"):
         tree = parsed(path)
-        for found in tree.find_all((nodes.Import, nodes.FromImport)):
-            if not (old := released / "templates" / found.template.value).exists():
+        for found, locale in product(tree.find_all((nodes.Import, nodes.FromImport)), ("en", "zh")):
+            # The name is a constant, or: locale ~ "/staff_words.txt"
+            parts = getattr(found.template, "nodes", [found.template])
+            imported = "".join(getattr(part, "value", locale) for part in parts)
+            if not (old := released / "templates" / imported).exists():
                 continue
             if isinstance(found, nodes.FromImport):
                 used = {name if isinstance(name, str) else name[0] for name in found.names}
