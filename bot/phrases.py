@@ -3,9 +3,11 @@
 from functools import lru_cache
 from pathlib import Path
 
-from bot.store.people import CourseRun
+from bot.store.people import CourseRun, Recipient
 from engine.errors import InputError
 from engine.wording import Wording
+
+_fixed: dict[tuple[str, str, str, str], str] = {}
 
 
 @lru_cache(maxsize=256)
@@ -22,6 +24,20 @@ def say(course: CourseRun | None, phrase: str, language: str, /, **values: objec
         return _wording(course.folder, course.seen_hash).say(phrase, language, **values)
     except InputError:
         return shipped.say(phrase, language, **values)
+
+
+def say_to(recipient: Recipient, phrase: str, /, **values: object) -> str:
+    """`chat` tells the wording whether to name a chat command or a terminal one."""
+    chat = recipient.channel == "telegram"
+    return say(recipient.course, phrase, recipient.language, chat=chat, **values)
+
+
+def fixed_phrase(course: CourseRun, phrase: str, language: str) -> str:
+    """One that takes no values, such as a button's label. It is rendered once, and not for each student."""
+    key = (course.folder, course.seen_hash, phrase, language)
+    if key not in _fixed:
+        _fixed[key] = say(course, phrase, language)
+    return _fixed[key]
 
 
 def render(path: str, /, **values: object) -> str:

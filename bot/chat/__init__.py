@@ -1,1 +1,1 @@
-"""Telegram commands and buttons."""
+"""The chat as a front end: commands, buttons and typed lines, each parsed and handed to one workflow."""

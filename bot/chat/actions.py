@@ -1,133 +1,60 @@
-"""Every command and button in one table, and the one check of who may use which."""
+"""The table of every command and button, by role. The menu and /help come from it too."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
-from sqlmodel import col, select
-
-from bot.chat import pending
+from bot.chat import staff_actions, student_actions
+from bot.chat.ask import Action, Ask, Reply, plain, whole_number
 from bot.letter import Letter
 from bot.phrases import say
-from bot.store.people import RESEARCHER, STAFF, STUDENT, Address, Enrolment, Link, Person
+from bot.replies import study
+from bot.replies.reader import SURE
+from bot.store.people import RESEARCHER, STAFF, STUDENT, Address, Enrolment
 from bot.store.work import Work
-from bot.workflows.access import SURE, Action, Asker, asker_for, audited, whole_number
-from bot.workflows.courses import questions
-from bot.workflows.joining import outreach
-from bot.workflows.joining import staff as enrolling
-from bot.workflows.joining import subscription as students
-from bot.workflows.requests import answering as contacts
-from bot.workflows.study import hooks as study
-from bot.workflows.views import digest
-from bot.workflows.views import messages as overview
-from bot.workflows.week import follow_up as answered
-from bot.workflows.week import review
+from bot.workflows.access import Actor, actors_at
+from bot.workflows.joining.preferences import choose_course, choose_language
+from bot.workflows.study.researcher import study_report
 from engine.course.settings import LANGUAGES
 from engine.errors import InputError
 
 
-def _language(asker: Asker, argument: str) -> Letter:
-    if argument not in LANGUAGES or asker.address is None:
-        buttons = [
-            asker.named_button(say(None, "account.own_name", code), "language", code) for code in LANGUAGES
-        ]
-        return Letter(asker.say("account.which_language"), [buttons])
-    asker.session.get_one(Person, asker.address.person_id).language = argument
-    return Letter(replace(asker, language=argument).say("account.language_set"), in_place=True)
+def _language(ask: Ask) -> Letter:
+    if ask.argument not in LANGUAGES:
+        names = {code: say(None, "account.own_name", code) for code in LANGUAGES}
+        buttons = [ask.reader.named_button(name, "language", code) for code, name in names.items()]
+        return ask.reader.letter("account.which_language", [buttons])
+    choose_language(ask.actor, ask.argument)
+    return Letter(replace(ask.reader, language=ask.argument).say("account.language_set"), in_place=True)
 
 
-def _switch(asker: Asker, _: str) -> Letter:
-    assert asker.address and asker.enrolment
-    asker.session.get_one(Person, asker.address.person_id).current_enrolment_id = asker.enrolment.id
-    return Letter(asker.say("account.switched", role=asker.enrolment.role), in_place=True)
+def _switch(ask: Ask) -> Letter:
+    choose_course(ask.actor)
+    return Letter(ask.reader.say("account.switched", role=ask.actor.role), in_place=True)
 
 
-def _write_parked(asker: Asker, _: str) -> Letter:
-    assert asker.address
-    if (text := pending.take(asker.work, asker.address, pending.PARKED)) is None:
-        raise asker.refusal("account.write_again")
-    return contacts.write_to_staff(asker, text)
+_EVERYONE = (Action("language", _language), Action("switch", _switch))
+_OWN = {
+    STAFF: staff_actions.ACTIONS,
+    STUDENT: student_actions.ACTIONS,
+    RESEARCHER: (Action("report", plain(study_report, study.report), command=True, studies_only=True),),
+}
+ACTIONS = {role: {action.name: action for action in (*own, *_EVERYONE)} for role, own in _OWN.items()}
 
 
-ACTIONS = (
-    Action("status", STAFF, digest.status, command=True),
-    Action("atrisk", STAFF, overview.atrisk, command=True),
-    Action("student", STAFF, overview.student, command=True),
-    Action("clusters", STAFF, overview.clusters, command=True),
-    Action("preview", STAFF, overview.preview, command=True),
-    Action("approve", STAFF, review.approve, command=True),
-    Action("hold", STAFF, review.hold, command=True),
-    Action("skip", STAFF, review.skip, command=True),
-    Action("unskip", STAFF, review.unskip),
-    Action("note", STAFF, review.note, command=True),
-    Action("unnote", STAFF, review.unnote),
-    Action("questions", STAFF, questions.questions),
-    Action("answer", STAFF, questions.answer),
-    Action("acks", STAFF, answered.acks, command=True),
-    Action("resend", STAFF, answered.resend),
-    Action("requests", STAFF, contacts.requests, command=True),
-    Action("reply", STAFF, contacts.reply, command=True),
-    Action("send_reply", STAFF, contacts.send_confirmed),
-    Action("handled", STAFF, contacts.handled),
-    Action("contact", STAFF, contacts.contact_note, command=True),
-    Action("invite", STAFF, enrolling.invite, command=True),
-    Action("slips", STAFF, enrolling.printable_slips),
-    Action("reissue", STAFF, enrolling.reissue),
-    Action("staff", STAFF, enrolling.staff, command=True),
-    Action("add_staff", STAFF, enrolling.add_staff),
-    Action("dismiss", STAFF, enrolling.dismiss),
-    Action("pause", STAFF, review.pause, command=True),
-    Action("resume", STAFF, review.resume, command=True, needed=lambda asker: asker.course.paused),
-    Action("report", STAFF, answered.report, command=True),
-    Action("agree", STUDENT, students.agree),
-    Action("decline", STUDENT, students.decline),
-    Action("ack", STUDENT, students.acknowledge),
-    Action("help", STUDENT, students.ask_for_help),
-    Action("wrong", STUDENT, students.looks_wrong),
-    Action("write", STUDENT, _write_parked),
-    Action("progress", STUDENT, students.progress, command=True),
-    Action("stop", STUDENT, students.stop, command=True, everywhere=True),
-    Action(
-        "resume",
-        STUDENT,
-        students.resume,
-        command=True,
-        everywhere=True,
-        needed=lambda asker: bool(asker.student.stopped_at),
-    ),
-    Action("mydata", STUDENT, students.mydata, command=True, everywhere=True),
-    Action("forget", STUDENT, students.forget, command=True, everywhere=True),
-    *outreach.ACTIONS,
-    *study.ACTIONS,
-    *(Action("language", role, _language) for role in (STUDENT, STAFF, RESEARCHER)),
-    *(Action("switch", role, _switch) for role in (STUDENT, STAFF, RESEARCHER)),
-)
-BY_ROLE = {(action.role, action.name): action for action in ACTIONS}
+def action_for(actor: Actor, name: str) -> Action | None:
+    action = ACTIONS[actor.role].get(name)
+    return None if action and action.studies_only and not actor.course.settings.study else action
 
 
-def action_for(asker: Asker, name: str) -> Action | None:
-    """At a terminal, the asker is staff."""
-    action = BY_ROLE.get((asker.enrolment.role if asker.enrolment else STAFF, name))
-    return None if action and action.studies_only and not asker.course.settings.study else action
-
-
-def perform(asker: Asker, action: Action, argument: str) -> list[Letter]:
-    """Raises InputError with the reason, if the action is refused."""
-    result = action.run(audited(asker, action.name) if action.role == STAFF else asker, argument)
-    return result if isinstance(result, list) else [result]
-
-
-def attempt(asker: Asker, action: Action, argument: str) -> list[Letter]:
+def attempt(actor: Actor, run: Callable[[Ask], Reply], argument: str) -> list[Letter]:
     """A refused action changes nothing, and its reason is the reply."""
+    ask = Ask(actor, argument)
     try:
-        with asker.session.begin_nested():
-            return perform(asker, action, argument)
+        with actor.session.begin_nested():
+            reply = run(ask)
     except InputError as refusal:
-        return [Letter(str(refusal))]
-
-
-def askers(work: Work, address: Address) -> list[Asker]:
-    """Each role that the address holds now."""
-    held = select(Enrolment).join(Link).where(Link.address_id == address.id).order_by(col(Link.id))
-    return [asker_for(work, address, enrolment) for enrolment in work.session.exec(held).all()]
+        return [Letter(ask.reader.explain(refusal))]
+    return reply if isinstance(reply, list) else [replace(reply, in_place=reply.in_place or ask.turns_page)]
 
 
 def press(work: Work, address: Address, data: str, language: str = "en") -> list[Letter]:
@@ -135,18 +62,12 @@ def press(work: Work, address: Address, data: str, language: str = "en") -> list
 
     `language` is for someone who is in no course.
     """
-    name, enrolment_id, argument = (*data.split(":", 2), "", "")[:3]
-    theirs = askers(work, address)
-    for asker in theirs:
-        if (
-            asker.enrolment
-            and asker.enrolment.id == whole_number(enrolment_id)
-            and (action := action_for(asker, name))
-        ):
-            return attempt(asker, action, argument)
+    name, number, argument = (*data.split(":", 2), "", "")[:3]
+    theirs, enrolment_id = actors_at(work, address), whole_number(number)
+    for actor in theirs:
+        if actor.enrolment and actor.enrolment.id == enrolment_id and (action := action_for(actor, name)):
+            return attempt(actor, action.run, argument)
     # A second tap on "Yes, erase my data" must not read as if the first had failed.
-    erased = (name, argument) == ("forget", SURE) and not work.session.get(
-        Enrolment, whole_number(enrolment_id)
-    )
+    erased = (name, argument) == ("forget", SURE) and not work.session.get(Enrolment, enrolment_id)
     phrase = "account.already_erased" if erased else "account.dead_button"
     return [Letter(say(None, phrase, theirs[0].language if theirs else language), toast=True)]

@@ -1,152 +1,143 @@
-"""Working out which course, and which role, a typed line is meant for."""
+"""Working out which course, and which role, a command or a typed line is meant for.
+
+Each function's `language` is for someone who is in no course.
+"""
 
 from bot.chat import pending
-from bot.chat.actions import ACTIONS, action_for, askers, attempt, press
-from bot.letter import Button, Letter
+from bot.chat.actions import ACTIONS, action_for, attempt, press
+from bot.chat.student_actions import write
+from bot.letter import Letter
 from bot.phrases import say
-from bot.store.people import STAFF, STUDENT, Address, Person
+from bot.replies import digest, students
+from bot.replies.reader import Reader
+from bot.store.people import STAFF, STUDENT, Address
 from bot.store.work import Work
-from bot.workflows.access import Action, Asker
-from bot.workflows.joining.invitations import redeem
-from bot.workflows.joining.subscription import question_if_unsigned
-from bot.workflows.requests.answering import write_to_staff
-from bot.workflows.week.release import catch_up
-from engine.errors import InputError
+from bot.workflows.access import Actor, actors_at
+from bot.workflows.joining.preferences import chosen_among
+from bot.workflows.joining.redeeming import NotJoined, redeem
+from bot.workflows.joining.subscription import subscription
 
 PARKED_LETTERS = 20_000
 
 
 def command(work: Work, address: Address, name: str, argument: str, language: str = "en") -> list[Letter]:
-    """`language` is for someone who is in no course."""
-    pending.take(work, address, pending.AWAITED)
-    theirs = askers(work, address)
-    if not theirs:
-        return [Letter(say(None, "account.stranger", language))]
-    anyone = _current(work, theirs) or theirs[0]
+    if not (theirs := actors_at(work, address)):
+        return _to_stranger(language)
+    chosen = chosen_among(theirs)
+    anyone = chosen or theirs[0]
+    pending.take(anyone, pending.AWAITED)
     if name in ("start", "help"):
-        return [
-            Letter(theirs[0].say("account.help", menu=menu(theirs), roles={_role(asker) for asker in theirs}))
-        ]
+        roles = {actor.role for actor in theirs}
+        return [Reader.of(theirs[0]).letter("account.help", menu=menu(theirs), roles=roles)]
     if name == "course":
         return [_choose(anyone, theirs, "account.which_course", "switch")]
-    if name == "language" and (action := action_for(anyone, name)):
-        return attempt(anyone, action, argument.lower())
-
-    able = [(asker, action) for asker in theirs if (action := action_for(asker, name)) and action.command]
+    if name == "language":
+        return attempt(anyone, ACTIONS[anyone.role][name].run, argument.lower())
+    able = [(actor, action) for actor in theirs if (action := action_for(actor, name)) and action.command]
     if not able:
-        return [Letter(anyone.say("account.unknown_command"))]
-    able = [(asker, action) for asker, action in able if action.needed and action.needed(asker)] or able
+        return [Reader.of(anyone).letter("account.unknown_command")]
+    able = [(actor, action) for actor, action in able if action.needed and action.needed(actor)] or able
     if len(able) > 1 and not all(action.everywhere for _, action in able):
-        able = [pair for pair in able if pair[0] is _current(work, theirs)] or able
+        able = [pair for pair in able if pair[0] is chosen] or able
         if len(able) > 1:
-            return [_choose(anyone, [asker for asker, _ in able], "account.pick_course_first", "switch")]
+            return [_choose(anyone, [actor for actor, _ in able], "account.pick_course_first", "switch")]
     # What a student types after a command is no argument: "/forget sure" must still ask.
     return [
         letter
-        for asker, action in able
-        for letter in attempt(asker, action, "" if action.role == STUDENT else argument)
+        for actor, action in able
+        for letter in attempt(actor, action.run, "" if actor.role == STUDENT else argument)
     ]
 
 
 def start(work: Work, address: Address, code: str, name: str, language: str) -> list[Letter]:
-    pending.take(work, address, pending.AWAITED)
-    return redeem(work, address, code, name, language)
+    """Someone has opened an invitation."""
+    if theirs := actors_at(work, address):
+        pending.take(theirs[0], pending.AWAITED)
+    result = redeem(work, address, code, name)
+    if isinstance(result, NotJoined):
+        return [Letter(say(result.course, f"account.{result.reason}", language))]
+    actor, reader = result.actor, Reader.of(result.actor)
+    if actor.role != STUDENT:
+        welcome = reader.letter(f"account.welcome_{actor.role}")
+        return [welcome, digest.status(reader, result.status)] if result.status else [welcome]
+    if subscription(actor).receiving_here:
+        return [reader.letter("student.already_agreed")]
+    return [students.consent_question(reader, actor.name)]
 
 
 def line(work: Work, address: Address, text: str, quoted: list[str], language: str = "en") -> list[Letter]:
     """Free text. `quoted` holds the actions of the buttons on the message that it answers, if any."""
-    parked = pending.peek(work, address, pending.PARKED)
-    awaited = pending.take(work, address, pending.AWAITED)
+    if not (theirs := actors_at(work, address)):
+        return _to_stranger(language)
+    parked = pending.peek(theirs[0], pending.PARKED)
+    awaited = pending.take(theirs[0], pending.AWAITED)
     replies = [data for data in quoted if data.startswith("reply:")]
     # Only quoting a student's request answers them, and never when a private note is awaited.
     answers_request = len(replies) == 1 and any(data.startswith("handled:") for data in quoted)
     if target := (replies[0] if answers_request and (awaited or "reply:").startswith("reply:") else awaited):
         return press(work, address, f"{target} {text}")
-    theirs = askers(work, address)
-    if not theirs:
-        return [Letter(say(None, "account.stranger", language))]
-    students = [asker for asker in theirs if _role(asker) == STUDENT]
-    if not students:
-        return [Letter(theirs[0].say("account.not_understood"))]
-    if text.casefold().strip(".!。！ ") in students[0].say("student.stop_words").split():
+    if not (as_student := [actor for actor in theirs if actor.role == STUDENT]):
+        return [Reader.of(theirs[0]).letter("account.not_understood")]
+    if text.casefold().strip(".!。！ ") in Reader.of(as_student[0]).say("student.stop_words").split():
         return command(work, address, "stop", "")
+    quoted_enrolments = {number for data in quoted for number in data.split(":")[1:2]}
     meant = [
-        asker for asker in students if any(data.split(":")[1:2] == [str(asker.student.id)] for data in quoted)
-    ]
-    if len(meant := meant or theirs) > 1:
+        actor for actor in as_student if str(actor.recipient.enrolment_id) in quoted_enrolments
+    ] or theirs
+    if len(meant) > 1:
         # A student's words must never reach another course's staff, so this is asked, not guessed.
-        pending.keep(work, address, pending.PARKED, f"{parked[-PARKED_LETTERS:]}\n{text}" if parked else text)
-        return [_choose(students[0], students, "account.for_which_course", "write")]
-    try:
-        return [write_to_staff(meant[0], text), *question_if_unsigned(meant[0])]
-    except InputError as refusal:
-        return [Letter(str(refusal))]
-
-
-def set_blocked(work: Work, address: Address, blocked: bool) -> None:
-    """Someone has blocked the bot, or can be reached again."""
-    was_blocked, address.blocked_at = address.blocked_at, work.now if blocked else None
-    if was_blocked and not blocked:
-        for asker in askers(work, address):
-            if _role(asker) == STUDENT:
-                catch_up(work, asker.student.id)
+        pending.keep(theirs[0], pending.PARKED, f"{parked[-PARKED_LETTERS:]}\n{text}" if parked else text)
+        return [_choose(as_student[0], as_student, "account.for_which_course", "write")]
+    return attempt(meant[0], write, text)
 
 
 def attachment(work: Work, address: Address, caption: str, quoted: list[str], language: str) -> list[Letter]:
     """A picture, voice note or file that is no upload. Only a student's caption is passed on."""
-    theirs = askers(work, address)
-    if not theirs:
-        return [Letter(say(None, "account.stranger", language))]
-    if any(_role(asker) != STUDENT for asker in theirs):
-        return [Letter(theirs[0].say("account.not_a_file"))]
-    dropped = Letter(theirs[0].say("student.only_text"))
-    marked = theirs[0].say("student.caption", text=caption)
-    return [*line(work, address, marked, quoted), dropped] if caption else [dropped]
+    if not (theirs := actors_at(work, address)):
+        return _to_stranger(language)
+    reader = Reader.of(theirs[0])
+    if any(actor.role != STUDENT for actor in theirs):
+        return [reader.letter("account.not_a_file")]
+    passed_on = line(work, address, reader.say("student.caption", text=caption), quoted) if caption else []
+    return [*passed_on, reader.letter("student.only_text")]
 
 
-def uploader(work: Work, address: Address) -> Asker | Letter | None:
+def uploader(work: Work, address: Address) -> Actor | Letter | None:
     """The member of staff, in the course that a file is for; or the question of which course that is."""
-    staff = [asker for asker in askers(work, address) if _role(asker) == STAFF]
-    if not staff:
+    if not (staff := [actor for actor in actors_at(work, address) if actor.role == STAFF]):
         return None
-    asker = staff[0] if len(staff) == 1 else _current(work, staff)
-    return asker or _choose(staff[0], staff, "account.pick_course_first", "switch")
+    actor = staff[0] if len(staff) == 1 else chosen_among(staff)
+    return actor or _choose(staff[0], staff, "account.pick_course_first", "switch")
 
 
-def menu(theirs: list[Asker]) -> dict[str, str]:
-    """These roles' commands and their descriptions, for /help and for Telegram's menu."""
+def menu(theirs: list[Actor]) -> dict[str, str]:
+    """These roles' commands and their descriptions, for /help and for a channel's own menu."""
     lines: dict[str, str] = {}
     language = theirs[0].language
-    for action in ACTIONS:
-        for asker in theirs:
-            listed = action.listed is None or action.listed(asker.course.settings)
-            if action.command and listed and action_for(asker, action.name) is action:
-                lines.setdefault(action.name, describe(action, language))
-    return lines | common_menu(language, several_courses=len(theirs) > 1)
+    for role, actions in ACTIONS.items():
+        for action in (action for action in actions.values() if action.command):
+            able = (actor for actor in theirs if actor.role == role and action_for(actor, action.name))
+            if any(action.listed is None or action.listed(actor.course.settings) for actor in able):
+                lines.setdefault(action.name, say(None, f"menu.{role}_{action.name}", language))
+    return lines | _common_menu(language, several_courses=len(theirs) > 1)
 
 
-def describe(action: Action, language: str) -> str:
-    return say(None, f"menu.{action.role}_{action.name}", language)
+def default_menu(language: str) -> dict[str, str]:
+    """What everyone sees until they have a menu of their own."""
+    always = (each for each in ACTIONS[STUDENT].values() if not (each.studies_only or each.listed))
+    lines = {each.name: say(None, f"menu.student_{each.name}", language) for each in always if each.command}
+    return lines | _common_menu(language, several_courses=False)
 
 
-def common_menu(language: str, *, several_courses: bool) -> dict[str, str]:
+def _common_menu(language: str, *, several_courses: bool) -> dict[str, str]:
     names = ("course", "language", "help") if several_courses else ("language", "help")
     return {name: say(None, f"menu.{name}", language) for name in names}
 
 
-def _role(asker: Asker) -> str:
-    assert asker.enrolment is not None
-    return asker.enrolment.role
+def _to_stranger(language: str) -> list[Letter]:
+    return [Letter(say(None, "account.stranger", language))]
 
 
-def _current(work: Work, theirs: list[Asker]) -> Asker | None:
-    assert theirs[0].address is not None
-    chosen = work.session.get_one(Person, theirs[0].address.person_id).current_enrolment_id
-    return next((asker for asker in theirs if asker.enrolment and asker.enrolment.id == chosen), None)
-
-
-def _choose(speaker: Asker, among: list[Asker], phrase: str, action: str) -> Letter:
-    def button(asker: Asker) -> Button:
-        return asker.button("buttons.course", action, role=_role(asker))
-
-    return Letter(speaker.say(phrase), [[button(asker)] for asker in among])
+def _choose(speaker: Actor, among: list[Actor], phrase: str, action: str) -> Letter:
+    buttons = [[Reader.of(actor).button("buttons.course", action, role=actor.role)] for actor in among]
+    return Reader.of(speaker).letter(phrase, buttons)

@@ -2,9 +2,7 @@
 
 from telegram import Bot, BotCommandScopeChat
 
-from bot.chat.actions import ACTIONS
-from bot.chat.conversation import common_menu, describe
-from bot.store.people import STUDENT
+from bot.chat.conversation import default_menu
 from bot.store.work import Runtime
 from engine.course.settings import LANGUAGES
 
@@ -12,12 +10,7 @@ from engine.course.settings import LANGUAGES
 async def publish_menu(_: Runtime, bot: Bot) -> None:
     """What everyone sees until they have a menu of their own."""
     for language in LANGUAGES:
-        lines = {
-            action.name: describe(action, language)
-            for action in ACTIONS
-            if action.command and action.role == STUDENT and not (action.studies_only or action.listed)
-        }
-        lines |= common_menu(language, several_courses=False)
+        lines = default_menu(language)
         await bot.set_my_commands(list(lines.items()), language_code=None if language == "en" else language)
 
 

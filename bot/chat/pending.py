@@ -2,9 +2,8 @@
 
 from datetime import timedelta
 
-from bot.store.people import Address, Person
-from bot.store.work import Work
-from bot.workflows.access import Asker, action_data
+from bot.replies.reader import action_data
+from bot.workflows.access import Actor
 
 PATIENCE = timedelta(minutes=15)
 """Short, so that a line typed much later does not go to a student by surprise."""
@@ -12,26 +11,24 @@ AWAITED, PARKED, UNCONFIRMED = "awaited ", "parked ", "unconfirmed "
 """An action that waits for a line; a student's lines that wait for a course; a reply that waits for a yes."""
 
 
-def expect(asker: Asker, action: str, argument: str) -> None:
-    """Have the asker's next line handed to an action, after this argument."""
-    if asker.address and asker.enrolment:
-        keep(asker.work, asker.address, AWAITED, action_data(action, asker.enrolment.id, argument))
+def expect(actor: Actor, action: str, argument: str) -> None:
+    """Have the person's next line handed to an action, after this argument."""
+    keep(actor, AWAITED, action_data(action, actor.recipient.enrolment_id, argument))
 
 
-def keep(work: Work, address: Address, kind: str, text: str) -> None:
-    person = work.session.get_one(Person, address.person_id)
-    person.pending, person.pending_until = kind + text, work.now + PATIENCE
+def keep(actor: Actor, kind: str, text: str) -> None:
+    actor.person.pending, actor.person.pending_until = kind + text, actor.work.now + PATIENCE
 
 
-def peek(work: Work, address: Address, kind: str) -> str | None:
+def peek(actor: Actor, kind: str) -> str | None:
     """What was kept of this kind, if it is still fresh."""
-    person = work.session.get_one(Person, address.person_id)
-    kept, until = person.pending, person.pending_until
-    return kept.removeprefix(kind) if kept and until and kept.startswith(kind) and work.now < until else None
+    kept, until = actor.person.pending, actor.person.pending_until
+    fresh = until and actor.work.now < until
+    return kept.removeprefix(kind) if kept and fresh and kept.startswith(kind) else None
 
 
-def take(work: Work, address: Address, kind: str) -> str | None:
+def take(actor: Actor, kind: str) -> str | None:
     """The same, after which nothing is kept."""
-    kept, person = peek(work, address, kind), work.session.get_one(Person, address.person_id)
-    person.pending = person.pending_until = None
+    kept = peek(actor, kind)
+    actor.person.pending = actor.person.pending_until = None
     return kept

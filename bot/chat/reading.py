@@ -7,12 +7,15 @@ from telegram import Chat, ChatMember, Message, Update
 
 from bot.chat import conversation
 from bot.chat.actions import press
+from bot.chat.files import Upload
 from bot.letter import Letter
 from bot.phrases import say
+from bot.replies.reader import Reader
 from bot.store.people import Person
 from bot.store.work import Work
-from bot.workflows.access import Asker, audited
+from bot.workflows.courses.uploads import begin_upload
 from bot.workflows.joining.invitations import address_of
+from bot.workflows.joining.subscription import set_blocked
 
 COMMAND = re.compile(r"/(\w+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL)
 
@@ -35,20 +38,18 @@ def speaker_of(update: Update) -> Speaker | None:
     return Speaker(user.id, user.full_name, "zh" if (user.language_code or "").startswith("zh") else "en")
 
 
-def respond(work: Work, update: Update, speaker: Speaker) -> list[Letter] | Asker:
-    """The replies; or, for a file, the member of staff who may upload it."""
+def respond(work: Work, update: Update, speaker: Speaker) -> list[Letter] | Upload:
+    """The replies; or, for a file, the upload that it begins."""
     address = address_of(work, "telegram", str(speaker.id))
     member = update.my_chat_member
-    conversation.set_blocked(
-        work, address, bool(member and member.new_chat_member.status == ChatMember.BANNED)
-    )
+    set_blocked(work, address, bool(member and member.new_chat_member.status == ChatMember.BANNED))
     language = work.session.get_one(Person, address.person_id).language or speaker.language
     if update.callback_query:
         return press(work, address, update.callback_query.data or "", language)
     if (message := update.message) is None:
         return []
-    if message.document and (asker := conversation.uploader(work, address)):
-        return audited(asker, "upload") if isinstance(asker, Asker) else [asker]
+    if message.document and (actor := conversation.uploader(work, address)):
+        return [actor] if isinstance(actor, Letter) else Upload(Reader.of(actor), begin_upload(actor))
     text = (message.text or message.caption or "").replace("\0", "").strip()
     if message.forward_origin:
         return [Letter(say(None, "account.forwarded", language))]

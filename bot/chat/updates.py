@@ -12,9 +12,8 @@ from telegram import Bot, Update
 from telegram.constants import CallbackQueryLimit
 from telegram.error import TelegramError
 
-from bot.chat.actions import askers
 from bot.chat.conversation import menu
-from bot.chat.files import receive_file
+from bot.chat.files import Upload, receive_file
 from bot.chat.menu import publish_own_menu
 from bot.chat.reading import Speaker, respond, speaker_of
 from bot.letter import Letter
@@ -24,7 +23,7 @@ from bot.runtime.worker import Worker
 from bot.store.database import PASSING_TROUBLE
 from bot.store.messages import Incoming, Purpose
 from bot.store.work import Runtime, Work
-from bot.workflows.access import Asker
+from bot.workflows.access import actors_at
 from bot.workflows.joining.invitations import address_of
 from engine.errors import InputError
 
@@ -80,7 +79,7 @@ def _act(
     runtime: Runtime,
     bot: Bot,
     incoming_id: int,
-    answer: Callable[[Work, Update, Speaker], list[Letter] | Asker],
+    answer: Callable[[Work, Update, Speaker], list[Letter] | Upload],
 ) -> Turn | None:
     with runtime.work() as work:
         incoming = work.session.get_one(Incoming, incoming_id, with_for_update=True)
@@ -91,7 +90,7 @@ def _act(
             incoming.handled_at, incoming.payload = work.now, ""
             return None
         turn, answered = Turn(update, speaker), answer(work, update, speaker)
-        if isinstance(answered, Asker):
+        if isinstance(answered, Upload):
             turn.slow = partial(receive_file, answered, update.effective_message)
         elif any(letter.make_attachment for letter in answered):
             turn.slow = partial(_with_attachments, answered)
@@ -131,6 +130,6 @@ def _reply(work: Work, incoming: Incoming, turn: Turn, letters: list[Letter]) ->
         key = f"reply:{incoming.update_id}:{incoming.received_at.timestamp():.0f}:{number}"
         enqueue(work, key, Purpose.REPLY, letter, address_id=address.id, replaces=replaces)
     said = (query.data if query else message and message.text) or ""
-    if str(said).startswith(CHANGE_THE_MENU) and (theirs := askers(work, address)):
+    if str(said).startswith(CHANGE_THE_MENU) and (theirs := actors_at(work, address)):
         turn.menu = menu(theirs)
     incoming.handled_at, incoming.payload = work.now, ""

@@ -174,10 +174,9 @@ def _id_questions(contents: "Contents") -> list[Question]:
 
     if contents.settings.id is None or read_config().database_is_unmade:
         return []
-    from bot.cli.teaching import runtime
     from bot.cli.terminal import id_questions_in
 
-    return id_questions_in(runtime(), contents)
+    return id_questions_in(contents)
 
 
 def _answer(course: Path, question: Question, choice: Choice) -> str:
@@ -187,12 +186,13 @@ def _answer(course: Path, question: Question, choice: Choice) -> str:
 
         answer(course, choice)
         return f"course.toml now has {'.'.join(choice.setting)}: {choice.label}."
-    from bot.chat.actions import BY_ROLE, perform
-    from bot.cli.teaching import runtime
     from bot.cli.terminal import at_terminal
+    from bot.replies.questions import identified
+    from bot.replies.reader import Reader
+    from bot.workflows.courses.questions import identify
 
-    with at_terminal(runtime(), course, roster=True) as asker:
-        return perform(asker, BY_ROLE["staff", "answer"], f"{question.key} {choice.value}")[0].text
+    with at_terminal(course, roster=True) as actor:
+        return identified(Reader.of(actor), identify(actor, question.key, str(choice.value)))[0].text
 
 
 def _chosen(question: Question, reply: str) -> Choice:

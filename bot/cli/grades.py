@@ -193,11 +193,11 @@ def predict(
 
 def _open_to_staff(features: "pd.DataFrame", folder: Path) -> "pd.DataFrame":
     """A forecast says as much as a risk, so staff see it for the same students."""
-    from bot.workflows.week.planning import feedback_audience, known_of
+    from bot.workflows.week.planning import feedback_audience, history_of
     from engine.folder.load import load_course
 
     course = load_course(folder)
-    known = known_of(course)
+    known = history_of(course)
     audience = feedback_audience(course, known)
     shown = ~features.index.isin(known.forgotten)
     if audience is not None:

@@ -1,6 +1,6 @@
 """The commands that let people into a course, and erase them from it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,13 +8,16 @@ import typer
 
 from bot.cli.options import CourseArgument, Format, FormatOption
 from bot.cli.output import print_table, printable, remark
-from bot.cli.teaching import Name, runtime
+from bot.cli.teaching import Name
 from engine.errors import InputError
 
 if TYPE_CHECKING:
-    from bot.workflows.joining.staff import Invitee
+    from bot.store.people import CourseRun, Enrolment
+    from bot.workflows.joining.outreach import InvitationsQueued
+    from bot.workflows.joining.student_links import Invitee
 
 app = typer.Typer()
+MOST_NAMED = 10
 
 
 @app.command()
@@ -42,6 +45,7 @@ def invite(
 ) -> None:
     """Make each student's single-use link. Asking again gives the same links."""
     from bot.channels.telegram.bot_name import bot_username
+    from bot.cli.terminal import runtime
     from engine.course.settings import read_settings
 
     for_staff = {"--researcher": researcher, "--instructor": instructor, "--staff-email": staff_email}
@@ -77,17 +81,14 @@ def _given(options: Mapping[str, object]) -> list[str]:
 
 def _invite_staff(course: Path, role: str, address: str | None) -> None:
     from bot.cli.terminal import at_terminal
-    from bot.workflows.access import audited
-    from bot.workflows.joining.invitations import staff_code, telegram_link
-    from bot.workflows.joining.outreach import add_staff_mail
+    from bot.workflows.joining.staff import add_staff_mail, member_link
 
-    with at_terminal(runtime(), course) as asker:
-        audited(asker, "add_staff")
+    with at_terminal(course) as actor:
         if address is not None:
-            add_staff_mail(asker.work, asker.course, address)
+            add_staff_mail(actor, address)
             remark(f"{address} will get this course's digests and requests for help.")
             return
-        link = telegram_link(asker.work.runtime, staff_code(asker.work, asker.course, role))
+        link = member_link(actor, role)
     print(link)
     remark("It works once, within an hour, while `headway serve` runs. It opens students' data.")
 
@@ -96,44 +97,75 @@ def _invite_students(
     course: Path, reissue: str | None, merge: Path | None, slips: Path | None
 ) -> "list[Invitee]":
     from bot.cli.terminal import at_terminal
-    from bot.workflows.access import audited
-    from bot.workflows.courses.find_student import find_student
-    from bot.workflows.joining import staff as enrolling
-    from bot.workflows.joining.invitations import revoke
+    from bot.replies import joining
+    from bot.workflows.joining import student_links
     from bot.workflows.outputs import Outputs
 
     outputs = Outputs([(merge, ".csv"), (slips, ".html")], reads=[course])
-    with at_terminal(runtime(), course, roster=True) as asker:
-        asker = audited(asker, "reissue" if reissue else "invite")
-        chosen = None if reissue is None else [find_student(asker, reissue)[0]]
-        if chosen:
-            revoke(asker.work, chosen[0])
-        everyone = enrolling.invitees(asker.work, asker.course, chosen)
+    with at_terminal(course, roster=True) as actor:
+        everyone = (
+            student_links.class_links(actor)
+            if reissue is None
+            else [student_links.reissue(actor, reissue)[1]]
+        )
     if not everyone:
         raise InputError(f"{course} has no students yet. Add students.csv, or put a gradebook in exports/.")
     waiting = [invitee for invitee in everyone if invitee.link]
     if merge:
-        outputs.write({merge: enrolling.mail_merge(waiting).content})
+        outputs.write({merge: joining.mail_merge(waiting).content})
     if slips:
-        outputs.write({slips: enrolling.slips(asker.course, waiting)().content})
+        outputs.write({slips: joining.slips(actor.course, waiting)().content})
     return everyone
 
 
 def _send_invitations(course: Path, channels: list[str], only: list[str] | None) -> None:
     from bot.cli.operate import deliver
-    from bot.cli.terminal import at_terminal
+    from bot.cli.terminal import at_terminal, operating, runtime
     from bot.workflows.joining import outreach
 
-    with at_terminal(runtime(), course) as asker:
+    with at_terminal(course) as actor:
         for channel in channels:
-            queued = outreach.invite_directly(asker.work, asker.course, channel, only)
-            remark(f"Sending {queued} invitations by {channel}.")
-            for line in outreach.left_out(asker.work, asker.course, channel):
+            result = outreach.invite_directly(actor, channel, only)
+            remark(f"Sending {result.queued} invitations by {channel}.")
+            for line in left_out_remarks(channel, result):
                 remark(line)
-    deliver(runtime(), asker.course.id)
-    with runtime().reading() as work:
+    deliver(runtime(), actor.course.id)
+    with operating(actor.course.id) as actor:
         for channel in channels:
-            remark("\n".join(outreach.outcome(work, asker.course, channel)))
+            remark("\n".join(outcome_remarks(channel, outreach.invitation_outcomes(actor, channel))))
+
+
+def left_out_remarks(channel: str, result: "InvitationsQueued") -> Iterator[str]:
+    one = "one e-mail address" if channel == "email" else "the id of one WeCom member"
+    causes = {
+        "is blank": result.blank,
+        f"is not {one}": result.malformed,
+        "is the same as another student's": result.shared,
+    }
+    for cause, students in causes.items():
+        if students:
+            why = f"{result.column} in students.csv {cause}"
+            yield f"Not invited, as {why}: {_some(students)}. Correct it and invite again."
+
+
+def outcome_remarks(channel: str, groups: "dict[tuple[str, str], list[Enrolment]]") -> Iterator[str]:
+    from bot.outbox.gate import BLOCKED
+    from bot.store.messages import State
+
+    yield f"Invited by {channel} so far: {len(groups.pop((State.SENT, ''), []))}."
+    for (state, reason), students in groups.items():
+        cause = "There is no such recipient." if reason == BLOCKED else reason
+        if state == State.FAILED:
+            yield f"Not delivered: {_some(students)}. {cause} Put that right and invite again."
+        elif state == State.UNKNOWN:
+            yield f"May not have arrived: {_some(students)}. For another try, add --reissue STUDENT."
+        elif state == State.QUEUED:
+            yield f"Still waiting ({reason}): {_some(students)}. headway serve sends these."
+
+
+def _some(students: "Sequence[Enrolment]") -> str:
+    named = ", ".join(student.student_id or "" for student in students[:MOST_NAMED])
+    return named + (f" and {len(students) - MOST_NAMED} more" if len(students) > MOST_NAMED else "")
 
 
 @app.command()
@@ -143,21 +175,30 @@ def forget(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Erase a student from the database for good, and list the files that still name them."""
-    from bot.workflows.privacy import forgetting
+    from bot.cli.terminal import operating, runtime
+    from bot.workflows.courses.find_student import find_student
+    from bot.workflows.privacy.forgetting import course_to_erase_from
 
-    run = forgetting.course_to_erase_from(runtime(), course)
-    student = forgetting.student_called(runtime(), run.id, name)
+    run = course_to_erase_from(runtime(), course)
+    with operating(run.id) as actor:
+        student = find_student(actor, name)
     if not yes:
         question = f"Erase {student.label} ({student.student_id}) from {run.code} for good?"
         typer.confirm(printable(question), abort=True, err=True)
-    erased = forgetting.erase_students(runtime(), run.id, [student.id], course)
-    remark(f"{student.label} is erased from the database. Backups still name them.")
-    print_files_left(erased.files, run.folder)
+    erase(run, course, {student.id}, f"{student.label} is erased from the database. Backups still name them.")
 
 
-def print_files_left(files: list[Path] | None, folder: str) -> None:
+def erase(run: "CourseRun", course: Path, enrolment_ids: set[int], done: str) -> None:
+    """Erase students, say `done`, and list the files that still name them."""
+    from bot.cli.terminal import operating, runtime
+    from bot.workflows.privacy.forgetting import erase_students, finish_erasure
+
+    with operating(run.id) as actor:
+        student_ids = erase_students(actor, enrolment_ids)
+    files = finish_erasure(runtime(), course if course.is_dir() else Path(run.folder), student_ids)
+    remark(done)
     if files is None:
-        remark(f"{folder} could not be searched. If it is kept elsewhere, its files still name them.")
+        remark(f"{run.folder} could not be searched. If it is kept elsewhere, its files still name them.")
     elif files:
         remark("These files still name them. Edit, delete or archive them yourself:")
         print(printable("\n".join(map(str, files))))

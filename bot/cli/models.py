@@ -52,7 +52,7 @@ def predict(
     from engine.prediction.model import model_for
 
     loaded = load_course(course, week)
-    known = planning.known_of(loaded)
+    known = planning.history_of(loaded)
     loaded = planning.without_forgotten(loaded, known)
     shown = planning.feedback_audience(loaded, known)
     found = predictions(loaded, model_for(course, loaded.settings, model_file), all_weeks, shown)

@@ -12,6 +12,7 @@ import typer
 
 from bot.cli.options import CourseArgument, CoursesArgument, WeekOption
 from bot.cli.output import remark
+from engine.errors import InputError
 
 if TYPE_CHECKING:
     import asyncio
@@ -20,6 +21,15 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+OBJECTIONS = {
+    "on_hold": "Staff put it on hold.",
+    "break": "It is a break.",
+    "not_ended": "It has not ended yet. Check start in course.toml.",
+    "files_behind": (
+        "The files end there, but week {ended} has ended. Add newer files, or name the week with --week."
+    ),
+    "later_week_sent": "A later week has been sent already.",
+}
 EXPLAINED = {
     "queued": "Those queued must wait. `headway serve` sends them when it may, or you can run this again.",
     "unknown": "Those unknown may have arrived, so they go again only on request: headway resend.",
@@ -74,35 +84,60 @@ def send(
     """Draft, approve and deliver one week, then exit. In quiet hours it is queued for the morning."""
     import asyncio
 
-    from bot.config import read_config
+    from bot.cli import terminal
     from bot.runtime import service
-    from bot.runtime.bootstrap import new_runtime
     from bot.store.people import CourseRun
+    from bot.workflows.courses.open import open_course
     from bot.workflows.requests.passing_on import follow_up_requests
     from bot.workflows.views.deliveries import tallies
-    from bot.workflows.week.release import release_now, waiting_for_morning
+    from bot.workflows.week.send_by_hand import draft_unless_released, waiting_for_morning
 
-    runtime = new_runtime(read_config())
+    runtime, named = terminal.runtime(), week is not None
     asyncio.run(service.check_sending(runtime, course))
-    released = release_now(runtime, course, week, force, any_hour=any_hour)
-    for text in released.remarks:
-        remark(text)
+    course_id = open_course(runtime, course)
+    week = draft_unless_released(runtime, course_id, week)
+    _release(course_id, week, named=named, force=force, any_hour=any_hour)
     try:
-        deliver(runtime, released.course_id)
-        if follow_up_requests(runtime, released.course_id):
-            deliver(runtime, released.course_id)
+        deliver(runtime, course_id)
+        if follow_up_requests(runtime, course_id):
+            deliver(runtime, course_id)
     finally:
         with runtime.reading() as work:
-            run = work.session.get_one(CourseRun, released.course_id)
-            counted = tallies(work.session, run, released.week)
-            morning = waiting_for_morning(work, run, released.week)
+            run = work.session.get_one(CourseRun, course_id)
+            counted = tallies(work.session, run, week)
+            morning = waiting_for_morning(work, run, week)
         counts = {"sent": 0} | {tally.state.replace("_", " "): tally.students for tally in counted}
-        remark(f"Week {released.week}: {', '.join(f'{count} {state}' for state, count in counts.items())}.")
+        remark(f"Week {week}: {', '.join(f'{count} {state}' for state, count in counts.items())}.")
     if morning:
         counts.pop("queued", None)
-        _explain_wait(runtime, course, released.week, morning)
+        _explain_wait(runtime, course, week, morning)
     for state in (state for state in counts if state in EXPLAINED):
         remark(EXPLAINED[state])
+
+
+def _release(course_id: int, week: int, **how: bool) -> None:
+    from bot.cli.terminal import operating
+    from bot.replies.reader import Reader
+    from bot.workflows.week.send_by_hand import HeldError, send_now
+
+    try:
+        with operating(course_id) as actor:
+            released = send_now(actor, week, **how)
+    except HeldError as held:
+        objections = [OBJECTIONS[each].format(ended=held.last_ended) for each in held.objections]
+        questions = [f"Open question: {text}" for text in held.questions]
+        reasons = "".join(f"\n- {reason}" for reason in (*objections, *held.doubts, *questions))
+        raise InputError(
+            f"Week {week} is held, and nothing was sent:{reasons}\nTo send it anyway, add --force."
+        ) from None
+    if released.lost:
+        remark(f"Week {week} may have gone out before the restore.")
+    if released.before:
+        remark(f"Week {week} was released before. Nobody gets it twice.")
+    if not released.has_messages:
+        remark("The study gives nobody a message about this week.")
+    if released.left_out:
+        remark(Reader.of(actor).say("identity.waiting", names=released.left_out))
 
 
 def _explain_wait(runtime: "Runtime", course: Path, week: int, morning: datetime) -> None:

@@ -30,10 +30,9 @@ FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV file o
 
 
 def _runtime() -> "Runtime":
-    from bot.config import read_config
-    from bot.runtime.bootstrap import new_runtime
+    from bot.cli.terminal import runtime
 
-    return new_runtime(read_config())
+    return runtime()
 
 
 def _open(course: Path) -> "tuple[Runtime, int]":
@@ -280,16 +279,17 @@ def purge(
     ] = False,
 ) -> None:
     """Erase every student from the database for good. Lists the files that still name them."""
-    from bot.cli.inviting import print_files_left
-    from bot.workflows.privacy import forgetting
+    from bot.cli.inviting import erase
+    from bot.cli.terminal import operating
+    from bot.workflows.privacy.forgetting import all_students, course_to_erase_from
 
-    run = forgetting.course_to_erase_from(_runtime(), course)
-    students = forgetting.students_in(_runtime(), run.id)
+    run = course_to_erase_from(_runtime(), course)
+    with operating(run.id) as actor:
+        students = set(all_students(actor))
     if not yes:
         raise InputError(
             f"This erases all {len(students)} students of {run.code} from the database, with their messages, "
             "consents and answers, and can't be undone. Save the report and the export first, then add --yes."
         )
-    erased = forgetting.erase_students(_runtime(), run.id, students, course)
-    remark(f"Students erased: {erased.students}. No later import brings them back. Backups still hold them.")
-    print_files_left(erased.files, run.folder)
+    done = f"Students erased: {len(students)}. No later import brings them back. Backups still hold them."
+    erase(run, course, students, done)

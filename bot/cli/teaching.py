@@ -1,8 +1,9 @@
-"""What staff do in the chat, from a terminal. Each command runs the same action as its chat twin."""
+"""What staff do in the chat, from a terminal. Each command calls the same workflow as its chat twin."""
 
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -11,8 +12,11 @@ from bot.cli.output import print_table, printable, remark
 from engine.errors import InputError
 
 if TYPE_CHECKING:
-    from bot.store.work import Runtime
+    from bot.letter import Letter
+    from bot.replies.reader import Reader
+    from bot.workflows.access import Actor
 
+R = TypeVar("R")
 app = typer.Typer()
 Name = Annotated[str, typer.Argument(metavar="STUDENT", help="A student's id, or enough of their name.")]
 Text = Annotated[str, typer.Argument(metavar="TEXT")]
@@ -20,33 +24,26 @@ Chart = Annotated[Path | None, typer.Option(metavar="FILE", help="Save the chart
 Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
 
 
-def runtime() -> "Runtime":
-    from bot.config import read_config
-    from bot.runtime.bootstrap import new_runtime
-
-    return new_runtime(read_config())
-
-
 def act(
-    course: Path, name: str, argument: str = "", student: str | None = None, save: Path | None = None
+    course: Path,
+    workflow: "Callable[[Actor], R]",
+    reply: "Callable[[Reader, R], Letter]",
+    save: tuple[Path | None, str] = (None, ""),
 ) -> None:
-    from bot.chat.actions import BY_ROLE, perform
+    """Run a workflow and print its reply. `save` is where the reply's file goes, and that file's suffix."""
     from bot.cli.terminal import at_terminal
-    from bot.workflows.courses.find_student import find_student, reference
+    from bot.replies.reader import Reader
     from bot.workflows.outputs import Outputs
 
-    outputs = Outputs([(save, ".csv" if name == "report" else ".png")], reads=[course])
-    with at_terminal(runtime(), course) as asker:
-        if student is not None:
-            argument = f"{reference(find_student(asker, student)[0].id)} {argument}"
-        letters = perform(asker, BY_ROLE["staff", name], argument)
-    for letter in letters:
-        print(printable(letter.text))
-        if save and letter.make_attachment:
-            outputs.write({save: letter.make_attachment().content})
-            remark(f"Saved {save}.")
-    if save and not any(letter.make_attachment for letter in letters):
-        raise InputError(f"There is nothing to save yet, so {save} was not written.")
+    outputs, (path, _) = Outputs([save], reads=[course]), save
+    with at_terminal(course) as actor:
+        letter = reply(Reader.of(actor), workflow(actor))
+    print(printable(letter.text))
+    if path and letter.make_attachment is None:
+        raise InputError(f"There is nothing to save yet, so {path} was not written.")
+    if path and letter.make_attachment:
+        outputs.write({path: letter.make_attachment().content})
+        remark(f"Saved {path}.")
 
 
 @app.command()
@@ -56,18 +53,21 @@ def status(
     form: FormatOption = Format.table,
 ) -> None:
     """What became of each student's message, and when they acknowledged it."""
-    from bot.workflows.access import Asker
+    from bot.cli.terminal import runtime
+    from bot.replies.digest import fault_line
+    from bot.replies.reader import Reader
+    from bot.workflows.access import operator
     from bot.workflows.courses.open import stored_course
-    from bot.workflows.views.channel_faults import fault_lines
-    from bot.workflows.views.deliveries import deliveries
+    from bot.workflows.views.channel_faults import course_faults
+    from bot.workflows.views.term import who_got_what
     from engine.course.settings import read_settings
 
-    settings = read_settings(course)
+    settings, found = read_settings(course), []
     with runtime().reading() as work:
-        run = stored_course(work.session, settings)
-        found = deliveries(work.session, run, week) if run else []
-        for line in fault_lines(Asker(work, run, "en")) if run else ():
-            remark(line)
+        if run := stored_course(work.session, settings):
+            found = who_got_what(actor := operator(work, run), week)
+            for fault in course_faults(work, run):
+                remark(fault_line(Reader.of(actor), fault))
     if not found:
         remark(f"{f'Week {week} has not' if week else 'No week has'} been drafted or sent yet.")
     rows = (
@@ -85,45 +85,50 @@ def status(
 @app.command()
 def draft(course: CourseArgument, week: WeekOption = None) -> None:
     """Draft a week without sending it, and print its digest."""
-    from bot.cli.terminal import at_terminal
-    from bot.workflows.access import audited
-    from bot.workflows.courses.find_student import draft_of
+    from bot.cli.terminal import runtime
+    from bot.replies import digest as replies
     from bot.workflows.courses.open import open_course
-    from bot.workflows.views.digest import changes_in, digest
+    from bot.workflows.views.digest import digest_of_week
     from bot.workflows.week.drafting import draft_week
-    from bot.workflows.week.stage import mark_draft_seen
 
-    week = draft_week(runtime(), open_course(runtime(), course), week)
-    with at_terminal(runtime(), course) as asker:
-        audited(asker, "draft")
-        made = draft_of(asker.work, asker.course, week)
-        assert made is not None
-        mark_draft_seen(asker.work, asker.course, made)
-        print(printable(digest(asker, made, changes_in(asker.work, asker.course, made)).text))
+    drafted = draft_week(runtime(), open_course(runtime(), course), week)
+    act(course, lambda actor: digest_of_week(actor, drafted), replies.digest)
 
 
 @app.command()
 def digest(course: CourseArgument) -> None:
     """Where the newest draft stands: /status in the chat."""
-    act(course, "status")
+    from bot.replies import digest as replies
+    from bot.workflows.views.digest import status
+
+    act(course, status, replies.status)
 
 
 @app.command()
 def atrisk(course: CourseArgument) -> None:
     """Who the newest draft warns, and why."""
-    act(course, "atrisk")
+    from bot.replies import views
+    from bot.workflows.views.at_risk import at_risk
+
+    act(course, at_risk, views.at_risk)
 
 
 @app.command()
 def student(course: CourseArgument, name: Name, chart: Chart = None) -> None:
     """One student's trend, reasons, past messages and contact notes."""
-    act(course, "student", student=name, save=chart)
+    from bot.replies import views
+    from bot.workflows.views.student import student_record
+
+    act(course, lambda actor: student_record(actor, name), views.student_record, (chart, ".png"))
 
 
 @app.command()
 def clusters(course: CourseArgument, chart: Chart = None) -> None:
     """How the class divides by the way it studies."""
-    act(course, "clusters", save=chart)
+    from bot.replies import views
+    from bot.workflows.views.clusters import clusters
+
+    act(course, clusters, views.clusters, (chart, ".png"))
 
 
 @app.command()
@@ -132,37 +137,65 @@ def approve(
     force: Annotated[bool, typer.Option("--force", help="In spite of doubts and open questions.")] = False,
 ) -> None:
     """Let `serve` send the newest draft on time."""
-    act(course, "approve", " anyway" if force else "")
+    from bot.cli.terminal import at_terminal
+    from bot.replies import review as decisions
+    from bot.replies.reader import Reader
+    from bot.workflows.week import review
+
+    with at_terminal(course) as actor:
+        result = review.approve(actor, anyway=force)
+        text = decisions.approval(Reader.of(actor), result).text
+        if isinstance(result, review.NotApproved):
+            raise InputError(text)
+    print(printable(text))
 
 
 @app.command()
 def hold(course: CourseArgument) -> None:
     """Keep the newest draft from being sent."""
-    act(course, "hold")
+    from bot.replies import review as decisions
+    from bot.workflows.week import review
+
+    act(course, review.hold, decisions.held)
 
 
 @app.command()
 def skip(course: CourseArgument, name: Name, undo: Undo = False) -> None:
     """Leave one student out of this week's messages."""
-    act(course, "unskip" if undo else "skip", student=name)
+    from bot.replies import review as decisions
+    from bot.workflows.week import review
+
+    act(course, lambda actor: (review.unskip if undo else review.skip)(actor, name), decisions.skipped)
 
 
 @app.command()
 def note(course: CourseArgument, name: Name, text: Text) -> None:
     """Add a personal line to a student's message this week. "" removes it."""
-    act(course, "note" if text.strip() else "unnote", text, name)
+    from bot.replies import review as decisions
+    from bot.workflows.week import review
+
+    if text.strip():
+        act(course, lambda actor: review.add_note(actor, name, text.strip()), decisions.noted)
+    else:
+        act(course, lambda actor: review.remove_note(actor, name), decisions.noted)
 
 
 @app.command()
 def acks(course: CourseArgument) -> None:
     """How the last delivery went, and which warned students are silent."""
-    act(course, "acks")
+    from bot.replies import views
+    from bot.workflows.week import follow_up
+
+    act(course, follow_up.last_delivery, views.delivery_report)
 
 
 @app.command()
 def resend(course: CourseArgument, name: Name) -> None:
     """Queue again a message that failed, or may not have arrived."""
-    act(course, "resend", student=name)
+    from bot.replies import requests as replies
+    from bot.workflows.week import follow_up
+
+    act(course, lambda actor: follow_up.resend(actor, name), replies.resending)
 
 
 @app.command()
@@ -173,31 +206,51 @@ def requests(
     ] = None,
 ) -> None:
     """Students who wrote or asked for help, and have no answer yet."""
-    act(course, "requests" if handled is None else "handled", student=handled)
+    from bot.replies import requests as replies
+    from bot.workflows.requests import answering
+
+    if handled is None:
+        act(course, answering.open_requests, replies.open_requests)
+    else:
+        act(course, lambda actor: answering.mark_handled(actor, handled), replies.handled)
 
 
 @app.command()
 def reply(course: CourseArgument, name: Name, text: Text) -> None:
     """Answer a student who has written."""
-    act(course, "reply", _said(text), name)
+    from bot.replies import requests as replies
+    from bot.workflows.requests import answering
+
+    said = _said(text)
+    act(course, lambda actor: answering.reply(actor, name, said), replies.replied)
 
 
 @app.command()
 def contact(course: CourseArgument, name: Name, text: Text) -> None:
     """Keep a contact note that only staff see."""
-    act(course, "contact", _said(text), name)
+    from bot.replies import requests as replies
+    from bot.workflows.requests import answering
+
+    said = _said(text)
+    act(course, lambda actor: answering.add_contact_note(actor, name, said), replies.contact_noted)
 
 
 @app.command()
 def pause(course: CourseArgument) -> None:
     """Stop drafting and sending until `resume`."""
-    act(course, "pause")
+    from bot.replies import review as decisions
+    from bot.workflows.courses import pausing
+
+    act(course, pausing.pause, decisions.paused)
 
 
 @app.command()
 def resume(course: CourseArgument) -> None:
     """Go on after `pause` or `restore`."""
-    act(course, "resume")
+    from bot.replies import review as decisions
+    from bot.workflows.courses import pausing
+
+    act(course, pausing.resume, decisions.resumed)
 
 
 @app.command()
@@ -208,7 +261,10 @@ def report(
     ] = None,
 ) -> None:
     """Warnings, deliveries and acknowledgements, week by week."""
-    act(course, "report", save=out)
+    from bot.replies import views
+    from bot.workflows.views.term import term_report
+
+    act(course, term_report, views.term_report, (out, ".csv"))
 
 
 @app.command()
@@ -217,18 +273,24 @@ def staff(
     remove: Annotated[int | None, typer.Option(metavar="NUMBER", help="End this member's access.")] = None,
 ) -> None:
     """Who has joined as staff or as a researcher."""
-    act(course, "staff" if remove is None else "dismiss", f"{remove} sure")
+    from bot.replies import joining
+    from bot.workflows.joining.staff import remove_member, team
+
+    if remove is None:
+        act(course, team, joining.team)
+    else:
+        act(course, lambda actor: remove_member(actor, remove), joining.removed)
 
 
 @app.command()
 def audit(course: CourseArgument, form: FormatOption = Format.table) -> None:
     """Every action that staff have taken."""
     from bot.cli.terminal import at_terminal
-    from bot.workflows.views.deliveries import AUDIT_COLUMNS, audit_trail
+    from bot.workflows.views.term import AuditLine, audit_trail
 
-    with at_terminal(runtime(), course) as asker:
-        rows = audit_trail(asker.session, asker.course)
-    print_table(AUDIT_COLUMNS, rows, form)
+    with at_terminal(course) as actor:
+        lines = audit_trail(actor)
+    print_table(AuditLine._fields, ((at.isoformat(timespec="seconds"), *rest) for at, *rest in lines), form)
 
 
 @app.command()
@@ -256,4 +318,4 @@ def rollover(
 def _said(text: str) -> str:
     if not text.strip():
         raise typer.BadParameter("TEXT is empty.")
-    return text
+    return text.strip()

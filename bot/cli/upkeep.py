@@ -9,7 +9,6 @@ import typer
 
 from bot.cli.options import Format, FormatOption
 from bot.cli.output import print_table, printable, remark
-from bot.cli.teaching import runtime
 
 app = typer.Typer()
 
@@ -29,6 +28,7 @@ def doctor(
     form: FormatOption = Format.table,
 ) -> None:
     """Check the token, database, courses and schedule. Exits 1 on a fault, and writes to nobody."""
+    from bot.cli.terminal import runtime
     from bot.workflows.doctor import examine
     from bot.workflows.doctor.check import Check, Result
 
@@ -45,6 +45,7 @@ def backup(
     ] = ".",
 ) -> None:
     """Save the database and every course's files in one archive. Safe while `serve` runs."""
+    from bot.cli.terminal import runtime
     from bot.workflows.backup.create import back_up
 
     service, out = runtime(), Path(place)
@@ -77,6 +78,7 @@ def restore(
     ] = None,
 ) -> None:
     """Bring back a backup, with every course paused. No week is sent again."""
+    from bot.cli.terminal import runtime
     from bot.workflows.backup import restore as workflow
 
     done = workflow.restore(

@@ -3,10 +3,10 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, String, cast
+from sqlalchemy import ColumnElement, String, cast, literal, select
 
 from bot.letter import Letter, dump_buttons
-from bot.store.database import insert_new
+from bot.store.database import insert_new, inserting
 from bot.store.messages import Message, Purpose
 from bot.store.people import Enrolment
 from bot.store.work import Work
@@ -61,3 +61,16 @@ def enqueue(
         "attachment": content,
     }
     insert_new(work.session, Message, [row])
+
+
+def enqueue_selected(work: Work, where: list[ColumnElement[bool]], **columns: Any) -> None:
+    """Queue a whole class in one statement, so that its texts never pass through this process."""
+    columns |= {"created_at": work.now, "not_before": work.now}
+    values = [
+        literal(value, getattr(Message, name).type) if isinstance(value, str | int | datetime) else value
+        for name, value in columns.items()
+    ]
+    work.session.flush()
+    work.session.connection().execute(
+        inserting(work.session, Message).from_select(list(columns), select(*values).where(*where))
+    )

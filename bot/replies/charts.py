@@ -24,8 +24,8 @@ def progress(folder: str, language: str, values: Mapping[str, Any]) -> Attachmen
     return Attachment("progress.png", progress_png(values, language, Wording(Path(folder))))
 
 
-def dendrogram(folder: str, language: str, stored: Mapping[str, Any], names: Mapping[str, str]) -> Attachment:
+def dendrogram(folder: str, language: str, tree: Dendrogram, names: Mapping[str, str]) -> Attachment:
     from engine.feedback.pictures import dendrogram_png
 
-    picture = dendrogram_png(Dendrogram(**stored), names, language, Wording(Path(folder)))
+    picture = dendrogram_png(tree, names, language, Wording(Path(folder)))
     return Attachment("clusters.png", picture)

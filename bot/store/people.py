@@ -1,5 +1,6 @@
 """Courses, and who is in them."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -56,6 +57,17 @@ class CourseRun(Row, table=True):
 @lru_cache(maxsize=1024)
 def _parsed(text: str) -> CourseSettings:
     return parse_settings(text, Path(SETTINGS_FILE))
+
+
+@dataclass(frozen=True)
+class Recipient:
+    """All that wording a message needs to know of its reader."""
+
+    course: CourseRun
+    language: str
+    enrolment_id: int
+    channel: str | None
+    """None at a terminal, and for a weekly message, whose channel is chosen only as it is sent."""
 
 
 class Enrolment(Row, table=True):

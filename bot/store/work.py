@@ -10,7 +10,9 @@ from sqlalchemy import Engine
 from sqlmodel import Session
 
 from bot.config import Config
+from bot.letter import Letter
 from bot.store.database import open_database
+from bot.store.people import Recipient
 
 Clock = Callable[[], datetime]
 _sqlite_turn = threading.RLock()
@@ -30,6 +32,12 @@ class SetClock:
         return self.now
 
 
+def read_only(config: Config) -> Session:
+    """Waits for no writer, and stores nothing."""
+    database = open_database(config.database_url.get_secret_value())
+    return Session(database.execution_options(reading=True), autoflush=False)
+
+
 @dataclass(frozen=True)
 class Work:
     session: Session
@@ -42,6 +50,8 @@ class Runtime:
     """All that a workflow needs of the world. It can cross to a worker process."""
 
     config: Config
+    compose: Callable[[Recipient, object], Letter]
+    """Words the content of a message that a workflow sends unasked, such as a digest."""
     clock: Clock = system_clock
     preview: bool = False
     """`serve --preview`: drafts are rehearsals, and nothing unasked goes to a student."""
@@ -60,6 +70,5 @@ class Runtime:
 
     @contextmanager
     def reading(self) -> Iterator[Work]:
-        """Waits for no writer, and stores nothing."""
-        with Session(self.database.execution_options(reading=True), autoflush=False) as session:
+        with read_only(self.config) as session:
             yield Work(session, self.clock(), self)

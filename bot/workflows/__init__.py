@@ -1,1 +1,4 @@
-"""What people do, each written once for the chat, the command line and the scheduler."""
+"""What people do, each written once for the chat, the command line, the pages and the scheduler.
+
+A workflow takes an Actor and typed arguments, and returns data or raises RefusedError. It words no reply.
+"""

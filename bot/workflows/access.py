@@ -1,106 +1,145 @@
-"""Who is asking, in which course, and the shape of a thing that they can ask for."""
+"""Who is acting, what their role allows, and the audit trail of what staff did.
+
+A front end holds an Actor. A workflow needs a Permit, which only `allowed` makes. So a workflow that
+names no role can't be called at all.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
-from bot.letter import Button, Letter
-from bot.phrases import say
 from bot.store.drafts import Draft
-from bot.store.people import STUDENT, Address, Audit, CourseRun, Enrolment, Person
+from bot.store.people import (
+    RESEARCHER,
+    STAFF,
+    STUDENT,
+    Address,
+    Audit,
+    CourseRun,
+    Enrolment,
+    Link,
+    Person,
+    Recipient,
+)
 from bot.store.work import Work
-from engine.course.settings import CourseSettings
-from engine.errors import InputError
+from bot.workflows.refusal import DeniedError
 
-SURE = "sure"
-"""Ends the argument of a button that confirms what can't be undone."""
+P = ParamSpec("P")
+R = TypeVar("R")
 
-
-def action_data(name: str, enrolment_id: int, argument: object = "") -> str:
-    """A button's action. It works only for an address that is linked to this enrolment."""
-    return f"{name}:{enrolment_id}:{argument}"
+OPERATOR = "operator"
+"""Someone at the server's terminal. They can read the database, and so have no enrolment to show."""
+TERMINAL = "terminal"
+TEACHING = (STAFF, OPERATOR)
+MEMBERS = (STUDENT, STAFF, RESEARCHER)
 
 
 @dataclass(frozen=True)
-class Asker:
-    """Someone whose role in the course has been checked. At a terminal they have no enrolment or address."""
+class Actor:
+    """Someone whose role in one course is established, for the length of one transaction."""
 
     work: Work
     course: CourseRun
+    role: str
+    signature: str
+    """What the audit trail calls them."""
     language: str
-    enrolment: Enrolment | None = None
-    address: Address | None = None
-    audit: Audit | None = None
-    """For staff: this action's line in the audit trail, to which a workflow adds the student and week."""
+    enrolment: Enrolment | None
+    address: Address | None
 
     @property
     def session(self) -> Session:
         return self.work.session
 
     @property
-    def student(self) -> Enrolment:
-        assert self.enrolment is not None and self.enrolment.role == STUDENT
-        return self.enrolment
+    def name(self) -> str:
+        return self.enrolment.label if self.enrolment else ""
 
-    def say(self, phrase: str, /, **values: object) -> str:
-        """`chat` tells the wording whether to name a chat command or a terminal one."""
-        chat = self.address is not None and self.address.channel == "telegram"
-        return say(self.course, phrase, self.language, chat=chat, **values)
+    @property
+    def person(self) -> Person:
+        """What they have chosen for all of their courses. Only a member has this."""
+        assert self.address is not None
+        return self.session.get_one(Person, self.address.person_id)
 
-    def refusal(self, phrase: str, /, **values: object) -> InputError:
-        """To be raised: it rolls the action back, and its text is the reply."""
-        return InputError(self.say(phrase, **values))
-
-    def button(self, label: str, action: str, argument: object = "", /, **values: object) -> Button:
-        """`label` is a phrase such as "buttons.agree"."""
-        return self.named_button(self.say(label, **values), action, argument)
-
-    def named_button(self, label: str, action: str, argument: object = "") -> Button:
-        return Button(label, action_data(action, self.enrolment.id if self.enrolment else 0, argument))
-
-    def local(self, moment: datetime) -> str:
-        return self.say("common.moment", moment=moment.astimezone(self.course.calendar.zone))
-
-
-def asker_for(work: Work, address: Address, enrolment: Enrolment) -> Asker:
-    """For an address that is known to be linked to the enrolment."""
-    course = work.session.get_one(CourseRun, enrolment.course_id)
-    language = work.session.get_one(Person, address.person_id).language or course.settings.language
-    return Asker(work, course, language, enrolment, address)
-
-
-def audited(asker: Asker, name: str, draft: Draft | None = None) -> Asker:
-    """The asker, with a line in the audit trail for what they are about to do."""
-    actor = f"{asker.address.channel}:{asker.address.handle}" if asker.address else "terminal"
-    audit = Audit(course_id=asker.course.id, at=asker.work.now, actor=actor, action=name)
-    if draft:
-        audit.week, audit.revision = draft.week, draft.revision
-    asker.session.add(audit)
-    return replace(asker, audit=audit)
-
-
-def whole_number(argument: str) -> int:
-    """A number from a button or a command, or 0 for anything else."""
-    return int(argument) if argument.isascii() and argument.isdigit() and len(argument) < 10 else 0
+    @property
+    def recipient(self) -> Recipient:
+        """The same person, as the reader of a reply."""
+        enrolment_id = self.enrolment.id if self.enrolment else 0
+        return Recipient(
+            self.course, self.language, enrolment_id, self.address.channel if self.address else None
+        )
 
 
 @dataclass(frozen=True)
-class Action:
-    """Something that a button, a chat command or the command line asks for."""
+class Permit(Actor):
+    """An actor whom one workflow has let in."""
 
-    name: str
-    role: str
-    run: Callable[[Asker, str], Letter | list[Letter]]
-    """Gets the rest of the command's line, or the button's argument. Either may be forged."""
-    command: bool = False
-    """Also a chat command, described in the menu by the block ROLE_NAME of LANGUAGE/menu.txt."""
-    everywhere: bool = False
-    """As a command, it acts in all of the person's courses."""
-    needed: Callable[[Asker], bool] | None = None
-    """As a command, it prefers the courses of which this is true."""
-    studies_only: bool = False
-    """A course with no [study] does not have it."""
-    listed: Callable[[CourseSettings], bool] | None = None
-    """Whether a course's menu shows it, if that depends."""
+    audit: Audit | None
+
+    @property
+    def student(self) -> Enrolment:
+        assert self.enrolment is not None and self.role == STUDENT
+        return self.enrolment
+
+    @property
+    def link(self) -> Link:
+        """The link by which a member is acting."""
+        assert self.enrolment is not None and self.address is not None
+        theirs = (col(Link.enrolment_id) == self.enrolment.id) & (col(Link.address_id) == self.address.id)
+        return self.session.exec(select(Link).where(theirs)).one()
+
+    def record(self, subject: Draft | Enrolment) -> None:
+        """Add to this action's line in the audit trail which draft, or which student, it concerned."""
+        if self.audit and isinstance(subject, Draft):
+            self.audit.week, self.audit.revision = subject.week, subject.revision
+        elif self.audit:
+            self.audit.enrolment_id = subject.id
+
+
+def allowed(
+    *roles: str, audit: str | None = None
+) -> Callable[[Callable[Concatenate[Permit, P], R]], Callable[Concatenate[Actor, P], R]]:
+    """Open a workflow to these roles alone. When staff use it, the audit trail gets the action `audit`."""
+
+    def guard(workflow: Callable[Concatenate[Permit, P], R]) -> Callable[Concatenate[Actor, P], R]:
+        @wraps(workflow)
+        def guarded(actor: Actor, /, *arguments: P.args, **options: P.kwargs) -> R:
+            if actor.role not in roles:
+                raise DeniedError
+            line = None
+            if audit and actor.role in TEACHING:
+                line = Audit(
+                    course_id=actor.course.id, at=actor.work.now, actor=actor.signature, action=audit
+                )
+                actor.session.add(line)
+            return workflow(Permit(**{**vars(actor), "audit": line}), *arguments, **options)
+
+        return guarded
+
+    return guard
+
+
+def actors_at(work: Work, address: Address) -> list[Actor]:
+    """One for each role that the address holds now."""
+    links = select(Link).where(Link.address_id == address.id).order_by(col(Link.id))
+    return [actor_behind(work, link) for link in work.session.exec(links).all()]
+
+
+def actor_behind(work: Work, link: Link) -> Actor:
+    enrolment = work.session.get_one(Enrolment, link.enrolment_id)
+    address = work.session.get_one(Address, link.address_id)
+    course = work.session.get_one(CourseRun, enrolment.course_id)
+    language = work.session.get_one(Person, address.person_id).language or course.settings.language
+    return Actor(work, course, enrolment.role, signature_of(address), language, enrolment, address)
+
+
+def signature_of(address: Address) -> str:
+    return f"{address.channel}:{address.handle}"
+
+
+def operator(work: Work, course: CourseRun) -> Actor:
+    """For the command line alone."""
+    return Actor(work, course, OPERATOR, TERMINAL, "en", None, None)

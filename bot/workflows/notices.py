@@ -1,18 +1,21 @@
-"""Telling a course's staff."""
+"""Telling people what they did not ask to hear: above all, a course's staff.
 
-from collections.abc import Callable, Sequence
+The content of a notice is data. `bot/replies/unasked.py` words it for each recipient.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlmodel import col, select
 
-from bot.letter import Letter
 from bot.outbox.gate import BLOCKED
 from bot.outbox.queue import enqueue
 from bot.store.messages import Message, Purpose, State
-from bot.store.people import STAFF, Address, CourseRun, Enrolment, Link
+from bot.store.people import STAFF, Address, CourseRun, Enrolment, Link, Person, Recipient
 from bot.store.work import Work
-from bot.workflows.access import Asker, asker_for
+from bot.workflows.access import Permit
 
 PATIENCE = timedelta(minutes=15)
 """A notice that has not arrived by then is late, even if it is still being tried."""
@@ -21,12 +24,35 @@ RETRY_BLOCKED = timedelta(hours=6)
 UNSETTLED = (State.QUEUED, State.SENDING)
 
 
-class Progress(NamedTuple):
+@dataclass(frozen=True)
+class Notice:
+    """Content that is one block of the templates, with nothing to press."""
+
+    phrase: str
+    facts: Mapping[str, object] = field(default_factory=dict)
+
+
+class Arrival(NamedTuple):
     """Of one notice, to all of a course's staff."""
 
     arrived_at: datetime | None
     """When the first of them got it."""
     under_way: bool
+
+
+def recipient_at(work: Work, enrolment: Enrolment, address: Address) -> Recipient:
+    course = work.session.get_one(CourseRun, enrolment.course_id)
+    language = work.session.get_one(Person, address.person_id).language or course.settings.language
+    return Recipient(course, language, enrolment.id, address.channel)
+
+
+def write_to(
+    work: Work, recipient: Recipient, key: str, purpose: Purpose, content: object, **delivery: Any
+) -> None:
+    """Word some content for a member of a course, and queue it. `delivery` is passed on to `enqueue`."""
+    enrolment = work.session.get_one(Enrolment, recipient.enrolment_id)
+    worded = work.runtime.compose(recipient, content)
+    enqueue(work, key, purpose, worded, enrolment=enrolment, language=recipient.language, **delivery)
 
 
 def staff_addresses(work: Work, course: CourseRun) -> Sequence[tuple[Enrolment, Address]]:
@@ -47,13 +73,14 @@ def notify_staff(
     work: Work,
     course: CourseRun,
     key: str,
-    write: Callable[[Asker], Letter],
+    content: object,
     *,
     but: Enrolment | None = None,
     owed_since: datetime | None = None,
 ) -> int:
     """Each member gets the notice of this key once, in their own language. Returns how many can be reached.
 
+    Content that takes long to work out can be given as a function, which is called only if it is needed.
     A later call makes up for a block that has been lifted. `owed_since` is for a notice that somebody must
     get: call until one has. It is then also tried again after any other failure, and at blocked addresses.
     """
@@ -70,15 +97,27 @@ def notify_staff(
             continue
         if earlier:
             work.session.delete(earlier)
-        asker = asker_for(work, address, member)
-        enqueue(work, own_key, Purpose.NOTICE, write(asker), enrolment=member, language=asker.language)
+        content = content() if callable(content) else content
+        write_to(work, recipient_at(work, member, address), own_key, Purpose.NOTICE, content)
     return reachable
 
 
-def notice_progress(work: Work, course: CourseRun, key: str) -> Progress:
+def tell_staff(work: Work, course: CourseRun, key: str, phrase: str, /, **facts: object) -> int:
+    return notify_staff(work, course, key, Notice(phrase, facts))
+
+
+def tell_colleagues(permit: Permit, did: str, **facts: object) -> None:
+    """So that staff never undo or repeat each other's decisions unawares."""
+    assert permit.audit is not None
+    permit.session.flush()
+    notice = Notice("staff.colleague", {"author": permit.name, "did": did, **facts})
+    notify_staff(permit.work, permit.course, f"colleague:{permit.audit.id}", notice, but=permit.enrolment)
+
+
+def arrival_of(work: Work, course: CourseRun, key: str) -> Arrival:
     keys = [_own_key(work, key, member) for member, _ in staff_addresses(work, course)]
     copies = work.session.exec(select(Message.state, Message.sent_at).where(col(Message.key).in_(keys))).all()
-    return Progress(
+    return Arrival(
         min((sent_at for _, sent_at in copies if sent_at), default=None),
         any(state in UNSETTLED for state, _ in copies),
     )
@@ -96,20 +135,3 @@ def _due_again(work: Work, earlier: Message, owed_since: datetime | None) -> boo
     # The wait doubles each time, as a notice whose outcome is unknown may be arriving each time.
     tried_at = earlier.created_at
     return owed_since is not None and work.now >= tried_at + max(PATIENCE, tried_at - owed_since)
-
-
-def tell_staff(work: Work, course: CourseRun, key: str, phrase: str, /, **values: object) -> int:
-    """A notice with no buttons."""
-    return notify_staff(work, course, key, lambda asker: Letter(asker.say(phrase, **values)))
-
-
-def tell_colleagues(asker: Asker, did: str, **values: object) -> None:
-    """So that staff never undo or repeat each other's decisions unawares."""
-    assert asker.audit is not None
-    asker.session.flush()
-    author = asker.enrolment.label if asker.enrolment else ""
-
-    def write(colleague: Asker) -> Letter:
-        return Letter(colleague.say("staff.colleague", author=author, did=did, **values))
-
-    notify_staff(asker.work, asker.course, f"colleague:{asker.audit.id}", write, but=asker.enrolment)

@@ -14,10 +14,11 @@ from starlette.applications import Starlette
 from bot.letter import Button, Letter
 from bot.outbox.queue import enqueue, weekly_key
 from bot.phrases import say
+from bot.replies.reader import action_data
 from bot.store.messages import Message, Purpose
 from bot.store.people import Address, CourseRun, Enrolment
 from bot.web.links import routes as pages
-from bot.workflows.access import action_data
+from bot.workflows.access import operator
 from bot.workflows.courses.roster import sync_roster
 from bot.workflows.joining import outreach
 from tests.support.smtp import MailServer
@@ -82,11 +83,15 @@ class Campus:
         sync_roster(self.runtime, self.course.id)
 
     async def run(self, workflow, *arguments):
-        """Calls a workflow on the course, and delivers what it queued."""
+        """Calls a workflow on the course as its operator, and delivers what it queued."""
         with self.runtime.work() as work:
-            result = workflow(work, work.session.get(CourseRun, self.course.id), *arguments)
+            result = workflow(operator(work, work.session.get(CourseRun, self.course.id)), *arguments)
         await self.term.exchange()
         return result
+
+    async def invite(self, channel, only=None):
+        """Returns how many invitations went."""
+        return (await self.run(outreach.invite_directly, channel, only)).queued
 
     async def join(self, channel, *students):
         """Each gets their invitation, and agrees."""
@@ -101,7 +106,8 @@ class Campus:
             await self.press(student, channel, YES[channel])
 
     @staticmethod
-    def _invite(work, course, student, channel):
+    def _invite(actor, student, channel):
+        work = actor.work
         outreach.send_invitation(
             work, work.session.get(Enrolment, student.id), channel, student.handles[channel]
         )

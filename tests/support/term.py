@@ -28,10 +28,11 @@ from bot.runtime.bootstrap import new_runtime
 from bot.runtime.worker import InlineWorker
 from bot.store.people import STAFF, CourseRun
 from bot.store.work import SetClock
+from bot.workflows.access import operator
 from bot.workflows.courses.open import open_course
 from bot.workflows.courses.roster import sync_roster
 from bot.workflows.joining.invitations import staff_code, telegram_link
-from bot.workflows.joining.staff import invitees
+from bot.workflows.joining.student_links import invitees
 from bot.workflows.views.deliveries import deliveries
 from bot.workflows.week import cycle
 from engine.course.calendar import Calendar
@@ -173,6 +174,10 @@ class Term:
         user.press(message or next(having), label)
         await self.exchange()
         return user.last
+
+    def operate(self, course, workflow, *arguments, **options):
+        with self.runtime.work() as work:
+            return workflow(operator(work, work.session.get(CourseRun, course.id)), *arguments, **options)
 
     def record(self, course, week=None):
         with self.runtime.reading() as work:

@@ -4,21 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from sqlmodel import col, select
+from sqlmodel import select
 
 from bot.channels.envelope import OPTIONS, READ, STOP, enqueue_reply
 from bot.channels.signed_links import Ticket
 from bot.chat.actions import action_for, attempt, press
+from bot.chat.ask import Ask
 from bot.letter import Button, Letter, load_buttons
 from bot.phrases import say
-from bot.store.messages import Contact, Message, Purpose, State
-from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Invitation, Link
+from bot.replies.reader import Reader, action_data
+from bot.replies.students import consent_question
+from bot.store.messages import Message, Purpose, State
+from bot.store.people import CourseRun, Link
 from bot.store.work import Work
-from bot.workflows.access import Action, Asker, action_data, asker_for
+from bot.workflows.access import Actor, actor_behind
 from bot.workflows.joining import outreach
-from bot.workflows.joining.subscription import consent_question
-from bot.workflows.requests.answering import write_to_staff
-from bot.workflows.requests.passing_on import pass_on
+from bot.workflows.joining.subscription import subscription
+from bot.workflows.refusal import RefusedError
+from bot.workflows.requests.asking import write_to_staff
 
 TEXT, RENEW = "text", "renew"
 PRIVATE = ("channels", "research", "mydata", "forget")
@@ -49,43 +52,45 @@ class Page:
 
 def show(work: Work, ticket: Ticket) -> Page:
     """Changes nothing: a mail scanner opens every link before the student does."""
-    asker, name = _asker(work, ticket), ticket.action.partition(":")[0]
+    actor, name = actor_behind(work, ticket.link), ticket.action.partition(":")[0]
     message = work.session.get(Message, ticket.message_id) if ticket.message_id else None
     if message and message.enrolment_id != ticket.link.enrolment_id:
         message = None
     if name == READ and message:
-        return _page(asker, [Letter(message.text, load_buttons(message.buttons))])
+        return _page(actor, [Letter(message.text, load_buttons(message.buttons))])
     if name in (OPTIONS, READ, TEXT):
-        return _options(asker, ticket.link)
+        return _options(actor)
     if name == "agree":
-        text = consent_question(asker).text
+        text = consent_question(Reader.of(actor), actor.name).text
     elif message and message.purpose == Purpose.QUESTIONNAIRE and name != STOP:
         text = message.text
     else:
-        text = asker.say("channels.confirm", action=name, week=message and message.week)
-    return _page(asker, [Letter(text, [[Button(ticket.label, ticket.action)]])])
+        text = Reader.of(actor).say("channels.confirm", action=name, week=message and message.week)
+    return _page(actor, [Letter(text, [[Button(ticket.label, ticket.action)]])])
 
 
 def act(work: Work, ticket: Ticket, typed: str) -> Page:
-    asker, (name, _, rest) = _asker(work, ticket), ticket.action.partition(":")
-    assert asker.address is not None
+    actor, (name, _, rest) = actor_behind(work, ticket.link), ticket.action.partition(":")
+    assert actor.address is not None
     if name in (OPTIONS, READ):
         return show(work, ticket)
     if name != STOP:
-        asker.address.blocked_at = None
+        actor.address.blocked_at = None
     if name == TEXT:
-        letters = attempt(asker, Action(TEXT, STUDENT, _write), typed)
+        letters = attempt(actor, _write, typed)
     elif name == RENEW:
-        return _send_back(asker, ticket.link, name, [Letter(asker.say("channels.renewed"))])
+        return _send_back(actor, ticket.link, name, [Letter(Reader.of(actor).say("channels.renewed"))])
     else:
-        letters = press(work, asker.address, ticket.action if rest else action_data(name, asker.student.id))
+        letters = press(
+            work, actor.address, ticket.action if rest else action_data(name, ticket.link.enrolment_id)
+        )
     if name == "forget" and rest:
-        return _page(asker, letters)
-    if name in PRIVATE and not rest and asker.address.channel == "email":
-        return _send_back(asker, ticket.link, name, letters)
-    page = _page(asker_for(work, asker.address, asker.student), letters)
-    if name == "agree" and len(asker.course.settings.channels) > 1:
-        return replace(page, menu=[Button(asker.say("channels.option_channels"), "channels")])
+        return _page(actor, letters)
+    if name in PRIVATE and not rest and actor.address.channel == "email":
+        return _send_back(actor, ticket.link, name, letters)
+    page = _page(actor_behind(work, ticket.link), letters)
+    if name == "agree" and len(actor.course.settings.channels) > 1:
+        return replace(page, menu=[Button(Reader.of(actor).say("channels.option_channels"), "channels")])
     return replace(page, text_box=name in ("help", "wrong", TEXT))
 
 
@@ -108,19 +113,21 @@ def with_outcome(work: Work, page: Page) -> Page:
 
 def expired(work: Work, ticket: Ticket) -> Page:
     """A student who gets few messages must still be able to stop, withdraw or be erased."""
-    asker = _asker(work, ticket)
+    actor = actor_behind(work, ticket.link)
     return _page(
-        asker, [Letter(asker.say("channels.expired"), [[Button(asker.say("channels.renew"), RENEW)]])]
+        actor,
+        [
+            Letter(
+                Reader.of(actor).say("channels.expired"),
+                [[Button(Reader.of(actor).say("channels.renew"), RENEW)]],
+            )
+        ],
     )
 
 
 def join(work: Work, code: str, channel: str | None = None) -> Page | None:
     """The page behind a printed invitation. With a channel, the student has asked to be written to there."""
-    valid = select(Enrolment).join(Invitation).where(Invitation.code == code, Invitation.role == STUDENT)
-    student = work.session.exec(
-        valid.where(col(Invitation.used_at).is_(None), Invitation.expires_at > work.now)
-    ).first()
-    if student is None:
+    if (student := outreach.student_invited(work, code)) is None:
         return None
     course = work.session.get_one(CourseRun, student.course_id)
     language = course.settings.language
@@ -136,36 +143,32 @@ def join(work: Work, code: str, channel: str | None = None) -> Page | None:
     return Page(course, language, [Letter(words("join" if handles else "no_address"), buttons)])
 
 
-def _write(asker: Asker, typed: str) -> Letter:
-    text = typed.replace("\r\n", "\n").replace("\0", "").strip()
+def _write(ask: Ask) -> Letter:
+    text = ask.argument.replace("\r\n", "\n").replace("\0", "").strip()
     if not text or len(text) > LONGEST_TEXT:
-        raise asker.refusal("channels.text_length", most=LONGEST_TEXT)
+        raise RefusedError("channels.text_length", most=LONGEST_TEXT)
     # Someone who is unsure whether it went may go back and send the same words again.
-    same = select(Contact).where(Contact.enrolment_id == asker.student.id, Contact.text == text)
-    if earlier := asker.session.exec(same.where(col(Contact.open))).first():
-        heard = pass_on(asker, earlier)
-        return Letter(asker.say("channels.already_written" if heard else "student.passed_on", heard=heard))
-    return write_to_staff(asker, text)
+    asked = write_to_staff(ask.actor, text, once=True)
+    phrase = "channels.already_written" if asked.repeated and asked.heard else "student.passed_on"
+    return ask.reader.letter(phrase, heard=asked.heard)
 
 
-def _send_back(asker: Asker, link: Link, about: str, letters: list[Letter]) -> Page:
-    key = enqueue_reply(asker.work, link, about, letters, asker.language)
-    return Page(asker.course, asker.language, [], sending=Sending(link.channel, key))
+def _send_back(actor: Actor, link: Link, about: str, letters: list[Letter]) -> Page:
+    key = enqueue_reply(actor.work, link, about, letters, actor.language)
+    return Page(actor.course, actor.language, [], sending=Sending(link.channel, key))
 
 
-def _options(asker: Asker, link: Link) -> Page:
-    receiving = link.agreed_at is not None and asker.student.stopped_at is None
-    names = [STOP if receiving else "resume", "language", *PRIVATE]
-    if len(asker.course.settings.channels) == 1:
+def _options(actor: Actor) -> Page:
+    names = [STOP if subscription(actor).receiving_here else "resume", "language", *PRIVATE]
+    if len(actor.course.settings.channels) == 1:
         names.remove("channels")
-    menu = [Button(asker.say(f"channels.option_{name}"), name) for name in names if action_for(asker, name)]
-    return Page(asker.course, asker.language, [], text_box=True, menu=menu)
+    menu = [
+        Button(Reader.of(actor).say(f"channels.option_{name}"), name)
+        for name in names
+        if action_for(actor, name)
+    ]
+    return Page(actor.course, actor.language, [], text_box=True, menu=menu)
 
 
-def _asker(work: Work, ticket: Ticket) -> Asker:
-    address = work.session.get_one(Address, ticket.link.address_id)
-    return asker_for(work, address, work.session.get_one(Enrolment, ticket.link.enrolment_id))
-
-
-def _page(asker: Asker, letters: Sequence[Letter]) -> Page:
-    return Page(asker.course, asker.language, letters)
+def _page(actor: Actor, letters: Sequence[Letter]) -> Page:
+    return Page(actor.course, actor.language, letters)

@@ -1,11 +1,9 @@
 """Making a restored database safe to run: whatever may have been sent since the backup stays sent."""
 
 from datetime import datetime
-from functools import partial
 
 from sqlmodel import col, select, update
 
-from bot.letter import Letter
 from bot.outbox.gate import CURABLE
 from bot.outbox.routing import WIPED
 from bot.store.database import insert_new
@@ -14,10 +12,9 @@ from bot.store.messages import PASSING, WEEKLY, Attempt, Incoming, Message, Stat
 from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link
 from bot.store.study import Call
 from bot.store.work import Work
-from bot.workflows.access import Asker
 from bot.workflows.backup.stand_ins import RESTORED, add_stand_ins, restore_doubts
-from bot.workflows.courses.find_student import draft_of, drafts
-from bot.workflows.notices import notify_staff
+from bot.workflows.notices import tell_staff
+from bot.workflows.week.drafts import draft_of, drafts
 from bot.workflows.week.release import release
 from engine.course.timetable import send_time, week_due
 from engine.study.schedule import open_rounds
@@ -81,12 +78,8 @@ def doubt_course(work: Work, course: CourseRun, since: datetime, until: datetime
 def tell_of_restore(work: Work, course: CourseRun, backed_up_at: datetime, weeks: list[int]) -> None:
     """Staff of a term that was over by the backup have nothing to do, and are left in peace."""
     if course.calendar.week_at(backed_up_at) <= course.settings.weeks:
-        write = partial(_notice, backed_up_at, weeks)
-        notify_staff(work, course, f"restored:{work.now.timestamp()}", write)
-
-
-def _notice(backed_up_at: datetime, weeks: list[int], asker: Asker) -> Letter:
-    return Letter(asker.say("restore.notice", when=asker.local(backed_up_at), weeks=weeks))
+        key = f"restored:{work.now.timestamp()}"
+        tell_staff(work, course, key, "restore.notice", when=backed_up_at, weeks=weeks)
 
 
 def _doubt_draft(work: Work, course: CourseRun, draft: Draft) -> None:

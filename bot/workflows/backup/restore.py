@@ -19,7 +19,8 @@ from bot.store.locks import SENDER, SERVE, named_lock
 from bot.store.people import Audit, CourseRun
 from bot.store.snapshot import copy_rows, leap_ids, one_moment, snapshot_file
 from bot.store.work import Runtime, Work
-from bot.workflows.backup import after_restore as aftermath
+from bot.workflows.access import TERMINAL
+from bot.workflows.backup import after_restore
 from bot.workflows.backup.archive import DATABASE, FILES, Manifest, blaming_archive, read_manifest
 from engine.errors import InputError
 
@@ -157,17 +158,17 @@ def _make_safe(work: Work, manifest: Manifest, target: Path, stopped_at: datetim
     until = stopped_at or max(work.now, since)
     ran_on = stopped_at is None or stopped_at > since
     leap_ids(work.session.connection())
-    aftermath.drop_staff_commands(work)
-    unknown = aftermath.doubt_outbox(work, since) if ran_on else 0
+    after_restore.drop_staff_commands(work)
+    unknown = after_restore.doubt_outbox(work, since) if ran_on else 0
     courses = []
     for course in work.session.exec(select(CourseRun).order_by(col(CourseRun.id))).all():
         if course.code in manifest.courses:
             course.folder = str((target / manifest.courses[course.code]).resolve())
         course.paused = True
-        lost = aftermath.doubt_course(work, course, since, until) if ran_on else []
+        lost = after_restore.doubt_course(work, course, since, until) if ran_on else []
         if ran_on:
-            aftermath.tell_of_restore(work, course, since, lost)
-        work.session.add(Audit(course_id=course.id, at=work.now, actor="terminal", action="restore"))
+            after_restore.tell_of_restore(work, course, since, lost)
+        work.session.add(Audit(course_id=course.id, at=work.now, actor=TERMINAL, action="restore"))
         courses.append(RestoredCourse(course.code, course.folder, lost))
     return Restored(since, courses, unknown)
 

@@ -29,9 +29,10 @@ def restore_doubts(course: CourseRun, week: int) -> list[str]:
 
 
 def add_stand_ins(work: Work, course: CourseRun, week: int, students: Iterable[Enrolment]) -> None:
-    """Take each weekly message's key, so that it can't be queued, with a row that a press can settle.
+    """After a restore, record a week's messages as `unknown`: they may have gone out, so must not go again.
 
-    Having no text, a stand-in is expired from the start, and so can't be resent either.
+    Each stand-in has the real message's key, which keeps that from being queued. A student's "Got it" turns
+    it into `sent`. It has no text, so it is expired from the start and staff can't resend it.
     """
     times = dict.fromkeys(("created_at", "not_before", "expires_at"), work.now)
     common = {"course_id": course.id, "week": week, "state": State.UNKNOWN, "reason": RESTORED, **times}

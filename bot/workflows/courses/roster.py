@@ -15,14 +15,15 @@ from bot.store.messages import Contact
 from bot.store.people import STUDENT, CourseRun, Enrolment, Invitation, Link
 from bot.store.study import Consent
 from bot.store.work import Runtime, Work
+from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.courses.identity import Identity, Matching, match
 from bot.workflows.courses.open import lock_course
-from bot.workflows.courses.questions import id_question
-from bot.workflows.courses.who_is_who import IdQuestion, mark_identified, open_id_questions, questions_from
+from bot.workflows.courses.questions import id_questions
+from bot.workflows.courses.who_is_who import IdQuestion, mark_identified, questions_from
 from bot.workflows.joining.addresses import follow_roster
 from bot.workflows.notices import notify_staff, tell_staff
 from bot.workflows.privacy.erasure import follow_new_ids, forgotten_among
-from bot.workflows.study import hooks as study
+from bot.workflows.study.arms import give_arms_to_newcomers
 from engine.errors import NotCoveredError
 from engine.folder.fingerprint import fingerprint
 
@@ -74,17 +75,19 @@ def sync_roster(runtime: Runtime, course_id: int) -> None:
         students = students.drop(index=list(forgotten))
         _store(work, course, students)
         follow_roster(work, course)
-        if questions := open_id_questions(course):
-            notify_staff(work, course, questions[0].key, id_question)
+        if questions := id_questions(course):
+            notify_staff(work, course, questions.unanswered[0].key, questions)
         elif not runtime.preview:
-            study.roster_changed(work, course, students)
+            give_arms_to_newcomers(work, course, students)
         course.roster_hash = seen
 
 
-def id_questions_about(runtime: Runtime, course_id: int, students: "pd.DataFrame") -> list[IdQuestion]:
+@allowed(*TEACHING)
+def id_questions_about(permit: Permit, students: "pd.DataFrame") -> list[IdQuestion]:
     """What a roster would have staff asked. It stores nothing."""
-    with runtime.work() as work, work.session.begin_nested() as trial:
-        course = lock_course(work, course_id)
+    work = permit.work
+    with work.session.begin_nested() as trial:
+        course = lock_course(work, permit.course.id)
         roster, enrolments = _identities(students), _enrolments(work, course)
         follow_new_ids(work.session, course, roster, _listed(enrolments))
         for student_id in forgotten_among(work.session, course, roster):

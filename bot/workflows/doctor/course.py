@@ -8,15 +8,15 @@ from pathlib import Path
 
 from sqlmodel import col, func, select
 
+from bot.outbox.audience import reachable
 from bot.store.disk import is_full
 from bot.store.people import CourseRun, Enrolment
 from bot.store.work import Runtime, Work
-from bot.workflows.courses.find_student import present_draft
 from bot.workflows.courses.open import refuse_twin, stored_course
 from bot.workflows.doctor.check import Check, Result
-from bot.workflows.views.digest import reachable
 from bot.workflows.views.staff_reach import StaffReach, staff_reach
-from bot.workflows.week.stage import coming_week, standing
+from bot.workflows.week.drafts import present_draft
+from bot.workflows.week.stage import coming_week, stage_of
 from engine.course.calendar import Calendar
 from engine.course.settings import CourseSettings
 from engine.course.timetable import send_time
@@ -146,14 +146,14 @@ def _next_send(work: Work, course: CourseRun, settings: CourseSettings) -> Check
         return Check(Result.note, subject, f"None, as it is paused. To go on: headway resume {folder}")
     if course.problem:
         return Check(Result.fault, subject, f"The last draft failed: {course.problem}")
-    where = standing(work, course, draft) if draft else None
-    if draft is None or where is None or where.stage in ("released", "outdated"):
+    stage = stage_of(work, course, draft) if draft else None
+    if draft is None or stage is None or stage.name in ("released", "outdated"):
         after = max([draft.week if draft else 0, *course.lost_weeks])
         return _coming(settings, coming_week(settings, work.now, after), work.now)
-    if where.goes_at and not where.unseen:
-        return Check(Result.ok, subject, f"Week {draft.week} goes out {_local(settings, where.goes_at)}.")
+    if stage.goes_at and not stage.unseen:
+        return Check(Result.ok, subject, f"Week {draft.week} goes out {_local(settings, stage.goes_at)}.")
     waits = {"stale": "a new draft, as the files changed", "automatic": "a member of staff to see it"}
-    wait = waits.get(where.stage, "approval")
+    wait = waits.get(stage.name, "approval")
     return Check(Result.note, subject, f"Week {draft.week} waits for {wait}. See: headway digest {folder}")
 
 

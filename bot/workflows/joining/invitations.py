@@ -1,4 +1,4 @@
-"""Single-use invitations: making, opening and revoking them."""
+"""Single-use invitations: making and revoking them."""
 
 import secrets
 from collections.abc import Sequence
@@ -7,18 +7,12 @@ from datetime import timedelta
 from sqlmodel import col, delete, select, update
 
 from bot.channels.telegram.bot_name import bot_username
-from bot.letter import Letter
-from bot.phrases import say
+from bot.outbox.audience import is_current_student
 from bot.store.database import insert_new
 from bot.store.messages import Message, Purpose, State
 from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Invitation, Link, Person
 from bot.store.work import Runtime, Work
-from bot.workflows.access import Asker, asker_for
-from bot.workflows.courses.find_student import is_current_student, reference
-from bot.workflows.joining.subscription import consent_question
-from bot.workflows.notices import notify_staff
-from bot.workflows.study import hooks as study
-from bot.workflows.views.digest import status
+from bot.workflows.study.consent import clear_holder
 
 STUDENT_VALID, STAFF_VALID = timedelta(days=30), timedelta(hours=1)
 
@@ -66,7 +60,7 @@ def staff_code(work: Work, course: CourseRun, role: str) -> str:
 def revoke(work: Work, enrolment: Enrolment) -> None:
     """Cut off whoever holds a student's link. Their consent goes with it."""
     session = work.session
-    study.revoked(work, enrolment)
+    clear_holder(work, enrolment)
     session.exec(delete(Link).where(col(Link.enrolment_id) == enrolment.id))
     session.exec(delete(Invitation).where(col(Invitation.enrolment_id) == enrolment.id))
     theirs = col(Message.enrolment_id) == enrolment.id
@@ -103,68 +97,6 @@ def link(work: Work, enrolment: Enrolment, address: Address) -> Link:
     session.add(made)
     session.flush()
     return made
-
-
-def redeem(work: Work, address: Address, code: str, name: str, language: str) -> list[Letter]:
-    """Someone has opened an invitation. `language` is for telling them that it does not work."""
-    session = work.session
-    invitation = session.exec(select(Invitation).where(Invitation.code == code).with_for_update()).first()
-    if invitation is None:
-        return [Letter(say(None, "account.bad_link", language))]
-    course = session.get_one(CourseRun, invitation.course_id)
-    theirs = (
-        select(Enrolment).join(Link).where(Link.address_id == address.id, Enrolment.course_id == course.id)
-    )
-    own = session.exec(theirs.where(Enrolment.role == invitation.role)).first()
-    if own and (own.id == invitation.enrolment_id or own.role != STUDENT):
-        if invitation.used_at is None:
-            invitation.used_at, invitation.enrolment_id = work.now, own.id
-        return _greet(work, address, own)
-    if invitation.used_at or own:
-        _alert(work, course, invitation, address, name, second_link=not invitation.used_at)
-        return [
-            Letter(
-                say(course, "account.used_link" if invitation.used_at else "account.second_link", language)
-            )
-        ]
-    if invitation.expires_at <= work.now:
-        return [Letter(say(course, "account.expired_link", language))]
-    if invitation.enrolment_id is None:
-        session.add(enrolment := Enrolment(course_id=course.id, role=invitation.role, name=name))
-        session.flush()
-        key = f"joined:{enrolment.id}"
-        notify_staff(work, course, key, lambda asker: Letter(asker.say("staff.joined", member=enrolment)))
-    else:
-        enrolment = session.get_one(Enrolment, invitation.enrolment_id)
-    invitation.used_at, invitation.enrolment_id = work.now, enrolment.id
-    link(work, enrolment, address)
-    return _greet(work, address, enrolment)
-
-
-def _greet(work: Work, address: Address, enrolment: Enrolment) -> list[Letter]:
-    work.session.get_one(Person, address.person_id).current_enrolment_id = enrolment.id
-    asker = asker_for(work, address, enrolment)
-    if enrolment.role != STUDENT:
-        welcome = Letter(asker.say(f"account.welcome_{enrolment.role}"))
-        return [welcome, status(asker)] if enrolment.role == "staff" else [welcome]
-    if link(work, enrolment, address).agreed_at and not enrolment.stopped_at:
-        return [Letter(asker.say("student.already_agreed"))]
-    return [consent_question(asker)]
-
-
-def _alert(
-    work: Work, course: CourseRun, invitation: Invitation, address: Address, opener: str, second_link: bool
-) -> None:
-    owner = work.session.get(Enrolment, invitation.enrolment_id)
-
-    def write(asker: Asker) -> Letter:
-        text = asker.say("staff.link_misused", owner=owner, opener=opener, second_link=second_link)
-        if owner is None or owner.role != STUDENT:
-            return Letter(text, [[asker.button("buttons.staff", "staff")]])
-        return Letter(text, [[asker.button("buttons.reissue", "reissue", reference(owner.id))]])
-
-    # One alert a day for each link, however many try it.
-    notify_staff(work, course, f"misused:{invitation.id}:{invitation.enrolment_id}:{work.now.date()}", write)
 
 
 def _code() -> str:

@@ -1,29 +1,19 @@
 """Erasing students from a terminal. It needs only the database, so a broken folder can't stop it."""
 
-from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from sqlmodel import select
 
 from bot.store.people import STUDENT, CourseRun, Enrolment
 from bot.store.work import Runtime
-from bot.workflows.access import Asker, audited
-from bot.workflows.courses.find_student import find_student
+from bot.workflows.access import OPERATOR, Permit, allowed
 from bot.workflows.courses.open import course_on_record, lock_course, open_course
 from bot.workflows.courses.roster import sync_roster
 from bot.workflows.privacy.erasure import erase, sweep
 from engine.course.settings import read_settings
 from engine.errors import InputError
 from engine.folder.load import files_naming
-
-
-@dataclass(frozen=True)
-class Erased:
-    students: int
-    files: list[Path] | None
-    """Those that still name them. None if the folder could not be searched."""
 
 
 def course_to_erase_from(runtime: Runtime, folder: Path) -> CourseRun:
@@ -37,29 +27,28 @@ def course_to_erase_from(runtime: Runtime, folder: Path) -> CourseRun:
     return course
 
 
-def student_called(runtime: Runtime, course_id: int, name: str) -> Enrolment:
-    with runtime.reading() as work:
-        return find_student(Asker(work, work.session.get_one(CourseRun, course_id), "en"), name)[0]
+@allowed(OPERATOR)
+def all_students(permit: Permit) -> list[int]:
+    """Their enrolments' numbers, leavers included."""
+    students = select(Enrolment.id).where(Enrolment.course_id == permit.course.id, Enrolment.role == STUDENT)
+    return list(permit.session.exec(students))
 
 
-def students_in(runtime: Runtime, course_id: int) -> list[int]:
-    with runtime.reading() as work:
-        students = select(Enrolment.id).where(Enrolment.course_id == course_id, Enrolment.role == STUDENT)
-        return list(work.session.exec(students))
+@allowed(OPERATOR, audit="forget")
+def erase_students(permit: Permit, enrolment_ids: set[int]) -> list[str]:
+    """Returns the ids that they had. Once this is committed, call `finish_erasure`."""
+    course = lock_course(permit.work, permit.course.id)
+    everyone = permit.session.exec(select(Enrolment).where(Enrolment.course_id == course.id))
+    students = [student for student in everyone if student.id in enrolment_ids]
+    student_ids = [student.student_id or "" for student in students]
+    erase(permit.work, course, students)
+    return student_ids
 
 
-def erase_students(runtime: Runtime, course_id: int, enrolment_ids: Collection[int], folder: Path) -> Erased:
-    wanted = set(enrolment_ids)
-    with runtime.work() as work:
-        course = lock_course(work, course_id)
-        everyone = work.session.exec(select(Enrolment).where(Enrolment.course_id == course_id))
-        students = [student for student in everyone if student.id in wanted]
-        student_ids = [student.student_id or "" for student in students]
-        erase(work, course, students)
-        audited(Asker(work, course, "en"), "forget")
+def finish_erasure(runtime: Runtime, folder: Path, student_ids: list[str]) -> list[Path] | None:
+    """Clear the database's log, and find the files that still name them. None if those can't be searched."""
     sweep(runtime)
-    folder = folder if folder.is_dir() else Path(course.folder)
     with suppress(InputError, OSError):
         if folder.is_dir():
-            return Erased(len(students), files_naming(folder, *student_ids))
-    return Erased(len(students), None)
+            return files_naming(folder, *student_ids)
+    return None

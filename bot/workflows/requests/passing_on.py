@@ -1,45 +1,36 @@
 """Getting a student's request to staff: it is sent again until one of them has it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
-from functools import partial
 
 from sqlmodel import col, select
 
 from bot.channels.envelope import enqueue_reply
-from bot.letter import Letter
 from bot.outbox.gate import Refusal, may_receive
 from bot.store.messages import Contact, Purpose
 from bot.store.people import CourseRun, Enrolment, Link
 from bot.store.work import Runtime, Work
-from bot.workflows.access import Asker, asker_for
-from bot.workflows.courses.find_student import reference
 from bot.workflows.courses.open import lock_course
-from bot.workflows.notices import PATIENCE, can_reach_staff, notice_progress, notify_staff
+from bot.workflows.notices import PATIENCE, Notice, arrival_of, can_reach_staff, notify_staff, recipient_at
 from engine.course.timetable import waking
 
 STILL_AWAKE = timedelta(hours=1)
 """For this long after writing, a student may be told of a delay even in the quiet hours."""
 
 
-def ask_staff(asker: Asker, kind: str, week: int | None = None, text: str = "") -> bool:
-    """Store a student's request, and return what `pass_on` makes of it."""
-    work, student = asker.work, asker.student
-    same = select(Contact).where(
-        Contact.enrolment_id == student.id, Contact.kind == kind, Contact.week == week
-    )
-    contact = None if text else asker.session.exec(same.where(col(Contact.open))).first()
-    if contact is None:
-        contact = Contact(enrolment_id=student.id, at=work.now, kind=kind, week=week, text=text, open=True)
-        asker.session.add(contact)
-        asker.session.flush()
-    return pass_on(asker, contact)
+@dataclass(frozen=True)
+class Request:
+    """The content of the notice that brings a request to staff."""
+
+    student: Enrolment
+    contact: Contact
+    late: bool
 
 
-def pass_on(asker: Asker, contact: Contact) -> bool:
+def pass_on(work: Work, course: CourseRun, student: Enrolment, contact: Contact) -> bool:
     """False if staff neither have the request nor look like getting it. The caller tells the student so."""
-    work, course, student = asker.work, asker.course, asker.student
-    if contact.seen_at or notice_progress(work, course, _key(contact)).arrived_at:
+    if contact.seen_at or arrival_of(work, course, _key(contact)).arrived_at:
         return True
     hopeful = contact.delay_told_at is None and can_reach_staff(work, course)
     _notify(work, course, student, contact)
@@ -80,14 +71,14 @@ def follow_up_requests(runtime: Runtime, course_id: int) -> bool:
 def _follow_up(work: Work, course: CourseRun) -> None:
     delayed: dict[int, Enrolment] = {}
     for student, contact in unseen_requests(work, course):
-        progress = notice_progress(work, course, _key(contact))
-        if progress.arrived_at:
-            contact.seen_at = progress.arrived_at
+        arrival = arrival_of(work, course, _key(contact))
+        if arrival.arrived_at:
+            contact.seen_at = arrival.arrived_at
             continue
         _notify(work, course, student, contact)
         waited = work.now - contact.at
         awake = waited < STILL_AWAKE or waking(course.settings, work.now) == work.now
-        if contact.delay_told_at is None and awake and (waited >= PATIENCE or not progress.under_way):
+        if contact.delay_told_at is None and awake and (waited >= PATIENCE or not arrival.under_way):
             contact.delay_told_at = work.now
             delayed[student.id] = student
     for student in delayed.values():
@@ -99,19 +90,8 @@ def _key(contact: Contact) -> str:
 
 
 def _notify(work: Work, course: CourseRun, student: Enrolment, contact: Contact) -> None:
-    write = partial(_request, student=student, contact=contact)
-    notify_staff(work, course, _key(contact), write, owed_since=contact.at)
-
-
-def _request(asker: Asker, student: Enrolment, contact: Contact) -> Letter:
-    buttons = [
-        asker.button(f"buttons.{action}", action, reference(student.id))
-        for action in ("reply", "student", "handled")
-    ]
-    text = asker.say("staff.request", student=student, request=contact)
-    if asker.work.now - contact.at >= PATIENCE:
-        text += "\n\n" + asker.say("channels.request_delayed", written=asker.local(contact.at))
-    return Letter(text, [buttons])
+    request = Request(student, contact, late=work.now - contact.at >= PATIENCE)
+    notify_staff(work, course, _key(contact), request, owed_since=contact.at)
 
 
 def _tell_of_delay(work: Work, student: Enrolment) -> None:
@@ -119,6 +99,6 @@ def _tell_of_delay(work: Work, student: Enrolment) -> None:
     if isinstance(addresses, Refusal):
         return
     theirs = select(Link).where(Link.enrolment_id == student.id, Link.address_id == addresses[0].id)
-    reader = asker_for(work, addresses[0], student)
-    letter = Letter(reader.say("student.not_passed_on"))
-    enqueue_reply(work, work.session.exec(theirs).one(), "delay", [letter], reader.language)
+    recipient = recipient_at(work, student, addresses[0])
+    worded = work.runtime.compose(recipient, Notice("student.not_passed_on"))
+    enqueue_reply(work, work.session.exec(theirs).one(), "delay", [worded], recipient.language)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from sqlmodel import Session, select
 
 from bot.store.database import insert_new
-from bot.store.people import STUDENT, CourseRun, Enrolment
+from bot.store.people import NOTHING, STUDENT, CourseRun, Enrolment
 from bot.store.study import Design, Placement, locked_design
 from bot.store.work import Work
 from engine.course.settings import SETTINGS_FILE, CourseSettings
@@ -87,3 +87,23 @@ def give_arms(work: Work, course: CourseRun, students: "pd.DataFrame") -> int:
     locked.settings_json = design.model_dump_json()
     work.session.add(locked)
     return len(given)
+
+
+def give_arms_to_newcomers(work: Work, course: CourseRun, students: "pd.DataFrame") -> None:
+    """Give an arm to those who have none. Drawing lots waits for the first `study assign`."""
+    design = course.settings.study
+    if design and (design.method != "individual" or locked_design(work.session, course.id)):
+        give_arms(work, course, students)
+
+
+def treatments_unstored(settings: CourseSettings, students: "pd.DataFrame") -> Mapping[str, str]:
+    """Each student's treatment as the roster alone implies it, for a preview before anything is stored."""
+    from engine.study.assignment import assign
+
+    treatments = dict.fromkeys(students.index, NOTHING)
+    # Lots that are not yet drawn could put anyone in the control arm.
+    if (design := settings.study) and design.method != "individual":
+        treatments |= {
+            student: design.arms[arm].treatment for student, arm in assign(design, students, {}).items()
+        }
+    return treatments

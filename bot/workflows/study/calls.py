@@ -1,22 +1,20 @@
 """What the study sends unasked: the research question, questionnaires and their reminders."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 
 from sqlalchemy import ColumnElement, exists
 from sqlmodel import col, select
 
-from bot.outbox.queue import enqueue
 from bot.store.database import insert_new
 from bot.store.messages import Purpose
-from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link, Person
+from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link, Person, Recipient
 from bot.store.study import Call, Consent, locked_design
 from bot.store.work import Work
-from bot.workflows.access import Asker
-from bot.workflows.notices import tell_staff
+from bot.workflows.notices import tell_staff, write_to
 from bot.workflows.study.answering import Sitting, instrument_for
-from bot.workflows.study.consent import question
+from bot.workflows.study.consent import research_question
 from engine.course.timetable import send_time
 from engine.errors import InputError
 from engine.study.schedule import Round, open_rounds
@@ -58,36 +56,21 @@ def _call_to_round(work: Work, course: CourseRun, current: Round, turn: int, cal
         tell_staff(work, course, f"study:{current.name}:{current.week}", "study.not_sent", problem=str(error))
         return
     taking_part = exists().where(col(Consent.enrolment_id) == Enrolment.id, col(Consent.agreed))
-    for asker in _next_students(work, course, call, taking_part):
-        sitting = Sitting(asker, current, instrument)
-        if (place := sitting.next_place()) is not None:
-            enqueue(
-                work,
-                f"{sitting.key}{turn}",
-                Purpose.QUESTIONNAIRE,
-                sitting.item(place, "reminder" if turn else "opening"),
-                enrolment=asker.student,
-                language=asker.language,
-                week=current.week,
-                expires_at=min((*current.calls[turn + 1 :], current.closes)),
-            )
+    for student, _ in _next_students(work, course, call, taking_part):
+        sitting = Sitting(work.session, student.enrolment_id, current, instrument)
+        step = sitting.next_step("reminder" if turn else "opening")
+        if step.place is not None:
+            key, ends = f"{sitting.key}{turn}", min((*current.calls[turn + 1 :], current.closes))
+            write_to(work, student, key, Purpose.QUESTIONNAIRE, step, week=current.week, expires_at=ends)
 
 
 def _ask_the_silent(work: Work, course: CourseRun, call: Call) -> None:
     """Once, for those who let the question pass or joined before there was a study."""
     silent = ~exists().where(col(Consent.enrolment_id) == Enrolment.id)
-    for asker in _next_students(
-        work, course, call, silent & (col(Link.agreed_at) < work.now - timedelta(days=1))
-    ):
-        enqueue(
-            work,
-            f"research:{asker.student.id}",
-            Purpose.INVITATION,
-            question(asker),
-            enrolment=asker.student,
-            address_id=asker.address.id if asker.address else None,
-            language=asker.language,
-        )
+    a_day_in = col(Link.agreed_at) < work.now - timedelta(days=1)
+    for student, address in _next_students(work, course, call, silent & a_day_in):
+        key, question = f"research:{student.enrolment_id}", research_question(work.session, student)
+        write_to(work, student, key, Purpose.INVITATION, question, address_id=address.id)
 
 
 def _check_arms(work: Work, course: CourseRun, call: Call) -> None:
@@ -95,7 +78,9 @@ def _check_arms(work: Work, course: CourseRun, call: Call) -> None:
     call.done = assigned or tell_staff(work, course, "study:arms", "study.no_arms") > 0
 
 
-def _next_students(work: Work, course: CourseRun, call: Call, wanted: ColumnElement[bool]) -> Sequence[Asker]:
+def _next_students(
+    work: Work, course: CourseRun, call: Call, wanted: ColumnElement[bool]
+) -> list[tuple[Recipient, Address]]:
     """The call's next few students, among those who agreed to messages."""
     rows = work.session.exec(
         select(Enrolment, Address, Person.language)
@@ -110,6 +95,6 @@ def _next_students(work: Work, course: CourseRun, call: Call, wanted: ColumnElem
     call.done = len(rows) < BATCH
     call.reached = rows[-1][0].id if rows else call.reached
     return [
-        Asker(work, course, language or course.settings.language, enrolment, address)
+        (Recipient(course, language or course.settings.language, enrolment.id, address.channel), address)
         for enrolment, address, language in rows
     ]

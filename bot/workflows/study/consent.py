@@ -2,18 +2,37 @@
 
 import hashlib
 from collections.abc import Mapping
+from dataclasses import dataclass
 
-from sqlmodel import col, delete, select
+from sqlmodel import Session, col, delete, select
 
-from bot.letter import Letter
+from bot.phrases import say_to
 from bot.store.database import insert_new
-from bot.store.people import Enrolment
+from bot.store.people import STUDENT, Enrolment, Recipient
 from bot.store.study import BOT, FILE, Answer, Consent, ConsentForm, consent_of, in_batches
 from bot.store.work import Work
-from bot.workflows.access import Asker
-from bot.workflows.study.answering import unfinished
+from bot.workflows.access import Permit, allowed
+from bot.workflows.study.answering import Step, unfinished
 
-RESEARCH = "research"
+
+@dataclass(frozen=True)
+class ResearchQuestion:
+    text: str
+    """As this student sees it."""
+    agreed: bool | None
+    """Their answer so far, if any."""
+
+    @property
+    def version(self) -> str:
+        """The wording's hash, so that no edit of it can go unrecorded."""
+        return hashlib.sha256(self.text.encode()).hexdigest()[:8]
+
+
+@dataclass(frozen=True)
+class ResearchAnswer:
+    question: ResearchQuestion
+    agreed: bool
+    steps: list[Step]
 
 
 def record_consent(work: Work, enrolment: Enrolment, agreed: bool, version: str, source: str = FILE) -> None:
@@ -31,8 +50,8 @@ def record_consents(work: Work, answers: Mapping[int, bool], version: str, sourc
             col(Consent.enrolment_id).in_(ids), Consent.source == BOT
         )
         in_bot = work.session.exec(said).all() if source == FILE else ()
-        standing = {who for who, agreed in in_bot if answers[who] or not agreed}
-        ids = [who for who in ids if who not in standing]
+        kept = {who for who, agreed in in_bot if answers[who] or not agreed}
+        ids = [who for who in ids if who not in kept]
         work.session.exec(delete(Consent).where(col(Consent.enrolment_id).in_(ids)))
         work.session.exec(
             delete(Answer).where(col(Answer.enrolment_id).in_([who for who in ids if not answers[who]]))
@@ -58,45 +77,50 @@ def clear_holder(work: Work, enrolment: Enrolment) -> None:
             consent.version = ""
 
 
-def _form(asker: Asker) -> ConsentForm:
-    """The wording as this student sees it. Its version is its hash, so no edit can go unrecorded."""
-    text = asker.say("study.consent", researcher=_researcher(asker))
-    return ConsentForm(
-        course_id=asker.course.id, version=hashlib.sha256(text.encode()).hexdigest()[:8], text=text
+def research_question(session: Session, student: Recipient) -> ResearchQuestion:
+    settings, consent = student.course.settings, consent_of(session, student.enrolment_id)
+    researcher = (settings.study.contact if settings.study else "") or settings.contact
+    return ResearchQuestion(
+        say_to(student, "study.consent", researcher=researcher), consent.agreed if consent else None
     )
 
 
-def _researcher(asker: Asker) -> str:
-    settings = asker.course.settings
-    return (settings.study.contact if settings.study else "") or settings.contact
+@allowed(STUDENT)
+def research_so_far(permit: Permit) -> tuple[ResearchQuestion, list[Step]]:
+    return research_question(permit.session, permit.recipient), unfinished(permit)
 
 
-def question(asker: Asker) -> Letter:
-    form = _form(asker)
-    consent = consent_of(asker.session, asker.student.id)
-    taking_part = consent is not None and consent.agreed
-    standing = asker.say("study.standing", agreed=taking_part) if consent else ""
-    buttons = [
-        asker.button("study.stay" if taking_part else "study.take_part", RESEARCH, f"yes.{form.version}"),
-        asker.button("study.withdraw" if taking_part else "study.decline", RESEARCH, "no"),
-    ]
-    return Letter(f"{form.text}\n\n{standing}".strip(), [[button] for button in buttons])
+@allowed(STUDENT)
+def answer_research(permit: Permit, agreed: bool, version: str) -> ResearchAnswer | None:
+    """None, and nothing is stored, for a yes to another version: that is no yes to today's wording."""
+    question = research_question(permit.session, permit.recipient)
+    if agreed and version != question.version:
+        return None
+    form = {"course_id": permit.course.id, "version": question.version, "text": question.text}
+    insert_new(permit.session, ConsentForm, [form])
+    record_consent(permit.work, permit.student, agreed, question.version, BOT)
+    return ResearchAnswer(question, agreed, unfinished(permit))
 
 
-def research(asker: Asker, argument: str) -> list[Letter]:
-    """Show the question, or take an answer to it."""
-    form = _form(asker)
-    if argument not in ("no", f"yes.{form.version}"):
-        # A yes to an earlier wording is no yes to this one.
-        return [question(asker), *([] if argument else unfinished(asker))]
-    agreed = argument != "no"
-    earlier = consent_of(asker.session, asker.student.id)
-    took_part = earlier is not None and earlier.agreed
-    insert_new(asker.session, ConsentForm, [form.model_dump(exclude={"id"})])
-    record_consent(asker.work, asker.student, agreed, form.version, BOT)
-    if agreed and took_part:
-        return [Letter(asker.say("study.agreed"), toast=True)]
-    outcome = asker.say("study.agreed" if agreed else "study.withdrawn" if took_part else "study.declined")
-    # The wording stays in the chat as their copy, and the button is the way back where there are no commands.
-    change = asker.button("study.change", RESEARCH, "show")
-    return [Letter(f"{form.text}\n\n{outcome}", [[change]], in_place=True), *unfinished(asker)]
+def after_agreeing(permit: Permit) -> list[ResearchQuestion | Step]:
+    """What a study asks of a student who has just agreed to messages."""
+    if permit.course.settings.study is None:
+        return []
+    consent = consent_of(permit.session, permit.student.id)
+    return (
+        [*unfinished(permit)]
+        if consent and consent.version
+        else [research_question(permit.session, permit.recipient)]
+    )
+
+
+def study_data(session: Session, student: Enrolment) -> dict[str, object]:
+    """What the study holds on a student, for their own eyes."""
+    if (consent := consent_of(session, student.id)) is None:
+        return {}
+    answers = session.exec(select(Answer).where(Answer.enrolment_id == student.id).order_by(col(Answer.id)))
+    hidden = {"id", "enrolment_id"}
+    return {
+        "research_consent": consent.model_dump(mode="json", exclude=hidden),
+        "questionnaire_answers": [answer.model_dump(mode="json", exclude=hidden) for answer in answers],
+    }

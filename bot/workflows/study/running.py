@@ -10,7 +10,7 @@ from sqlmodel import col, select
 from bot.config import read_config
 from bot.store.people import CourseRun, Enrolment
 from bot.store.study import Consent, locked_design
-from bot.store.work import Runtime
+from bot.store.work import Runtime, read_only
 from bot.workflows.courses.open import lock_course, open_course, stored_course
 from bot.workflows.courses.roster import sync_roster
 from bot.workflows.privacy.erasure import forgotten_among
@@ -58,10 +58,10 @@ def arm_sizes(folder: Path) -> dict[str, Size]:
     design, roster = design_of(settings, folder), load_roster(folder)
     earlier: dict[str, str] = {}
     if settings.id and not config.database_is_unmade:
-        with Runtime(config).reading() as work:
-            if course := stored_course(work.session, settings):
-                roster = roster.drop(index=list(forgotten_among(work.session, course, roster.index)))
-                earlier = arms_of(enrolled(work.session, course.id))
+        with read_only(config) as session:
+            if course := stored_course(session, settings):
+                roster = roster.drop(index=list(forgotten_among(session, course, roster.index)))
+                earlier = arms_of(enrolled(session, course.id))
     return planned_sizes(design, roster, earlier)
 
 

@@ -2,15 +2,12 @@
 
 import hashlib
 from datetime import timedelta
-from functools import partial
 
 from sqlmodel import col, select
 
-from bot.letter import Letter
 from bot.outbox.faults import Fault, channel_faults
 from bot.store.people import CourseRun, Enrolment, Link
 from bot.store.work import Work
-from bot.workflows.access import Asker
 from bot.workflows.notices import notify_staff
 from engine.course.timetable import waking
 
@@ -27,11 +24,6 @@ def course_faults(work: Work, course: CourseRun) -> list[Fault]:
     return [fault for name, fault in faults.items() if name in used]
 
 
-def fault_lines(asker: Asker) -> list[str]:
-    """One for each channel of the course that is out of order now."""
-    return [_say(asker, "faults.status", fault) for fault in course_faults(asker.work, asker.course)]
-
-
 def report_faults(work: Work, course: CourseRun) -> None:
     """Once for each cause, however often the channel comes and goes that day."""
     for fault in course_faults(work, course):
@@ -40,13 +32,4 @@ def report_faults(work: Work, course: CourseRun) -> None:
         if running and lasting and waking(course.settings, work.now) == work.now:
             cause = hashlib.sha256(fault.cause.encode()).hexdigest()[:16] if fault.refused else "outage"
             key = f"fault:{fault.channel}:{fault.since:%Y%m%d}:{cause}"
-            notify_staff(work, course, key, partial(_notice, fault))
-
-
-def _notice(fault: Fault, asker: Asker) -> Letter:
-    return Letter(_say(asker, "faults.notice", fault))
-
-
-def _say(asker: Asker, phrase: str, fault: Fault) -> str:
-    channel = asker.say("faults.channel", channel=fault.channel)
-    return asker.say(phrase, channel=channel, since=asker.local(fault.since), cause=fault.cause)
+            notify_staff(work, course, key, fault)

@@ -9,7 +9,7 @@ from sqlmodel import Session, col
 from bot.outbox.queue import weekly_key_sql
 from bot.store.drafts import Adjustment, Draft, Entry
 from bot.store.messages import Message, State
-from bot.store.people import NOTHING, Audit, CourseRun, Enrolment
+from bot.store.people import NOTHING, CourseRun, Enrolment
 from bot.workflows.backup.stand_ins import is_stand_in
 
 
@@ -91,16 +91,3 @@ def tallies(session: Session, course: CourseRun, week: int | None = None) -> lis
     counted = select(rows.c.week, rows.c.state, func.count(), func.count(rows.c.acknowledged_at))
     grouped = counted.group_by(rows.c.week, rows.c.state).order_by(rows.c.week, rows.c.state)
     return list(map(Tally._make, session.connection().execute(grouped)))
-
-
-AUDIT_COLUMNS = ("at", "actor", "action", "student_id", "week", "revision")
-
-
-def audit_trail(session: Session, course: CourseRun) -> list[tuple[object, ...]]:
-    trail = (
-        select(Audit, col(Enrolment.student_id)).outerjoin(Enrolment).where(col(Audit.course_id) == course.id)
-    )
-    return [
-        (line.at.isoformat(timespec="seconds"), line.actor, line.action, student_id, line.week, line.revision)
-        for line, student_id in session.exec(trail.order_by(col(Audit.id)))  # type: ignore[call-overload]
-    ]

@@ -6,10 +6,10 @@ from sqlmodel import select
 
 from bot.store.people import CourseRun
 from bot.store.work import Work
-from bot.workflows.courses.find_student import present_draft
 from bot.workflows.notices import PATIENCE, staff_addresses
 from bot.workflows.requests.passing_on import unseen_requests
-from bot.workflows.week.stage import standing
+from bot.workflows.week.drafts import present_draft
+from bot.workflows.week.stage import stage_of
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def staff_reach(work: Work, course: CourseRun) -> StaffReach:
     requests = sum(not reachable or contact.at <= overdue for _, contact in unseen_requests(work, course))
     draft, week = present_draft(work, course), None
     if draft and draft.announced_at and draft.announced_at <= overdue:
-        week = draft.week if standing(work, course, draft).unseen else None
+        week = draft.week if stage_of(work, course, draft).unseen else None
     return StaffReach(reachable, blocked, requests, week)
 
 

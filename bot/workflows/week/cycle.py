@@ -9,24 +9,24 @@ from pathlib import Path
 
 from sqlmodel import col
 
-from bot.letter import Letter
 from bot.store.drafts import Draft
 from bot.store.people import CourseRun
 from bot.store.work import Runtime, Work
-from bot.workflows.access import Asker
-from bot.workflows.courses.find_student import draft_of, drafts, last_released
 from bot.workflows.courses.open import lock_course, reread_settings
+from bot.workflows.courses.questions import file_questions
 from bot.workflows.courses.roster import roster_mark, sync_roster
 from bot.workflows.notices import notify_staff, tell_staff
 from bot.workflows.requests.passing_on import follow_up_requests
-from bot.workflows.study import hooks as study
+from bot.workflows.study.calls import make_calls
 from bot.workflows.views.channel_faults import report_faults
-from bot.workflows.views.digest import announce, digest, has_messages
-from bot.workflows.views.messages import rehearsal_sample
+from bot.workflows.views.digest import digest
+from bot.workflows.views.messages import rehearsed
 from bot.workflows.week.clock_leaps import correct_times, redate_uploads
+from bot.workflows.week.drafts import draft_of, drafts, has_messages, last_released
 from bot.workflows.week.follow_up import report_delivery
-from bot.workflows.week.release import release, remind
-from bot.workflows.week.stage import review_start, standing
+from bot.workflows.week.release import release
+from bot.workflows.week.reminders import remind
+from bot.workflows.week.stage import digest_key, review_start, stage_of
 from engine.course.timetable import send_time, waking, week_due
 from engine.errors import InputError, NotCoveredError
 from engine.folder.fingerprint import fingerprint
@@ -129,27 +129,37 @@ def _advance(work: Work, course: CourseRun) -> None:
         if sent := last_released(work, course):
             remind(work, course, sent)
         report_delivery(work, course)
-        study.advance(work, course)
+        make_calls(work, course)
 
 
 def _move(work: Work, course: CourseRun, draft: Draft) -> None:
-    where = standing(work, course, draft)
-    if where.stage in ("released", "stale"):
+    stage = stage_of(work, course, draft)
+    if stage.name in ("released", "stale"):
         return
     draft.seen_at = draft.seen_at or review_start(work, course, draft)
     if not has_messages(work, draft):
         if work.now >= send_time(course.settings, draft.week):
             release(work, course, draft)
-    elif where.unseen or not (draft.announced_at or draft.approved_at):
+    elif stage.unseen or not (draft.announced_at or draft.approved_at):
         if _staff_awake(work, course):
-            announce(work, course, draft)
-    elif where.goes_at and where.goes_at <= work.now:
+            _announce(work, course, draft)
+    elif stage.goes_at and stage.goes_at <= work.now:
         release(work, course, draft)
         log.info("%s: week %d released", course.code, draft.week)
         if draft.rehearsal:
-            notify_staff(work, course, f"sample:{draft.id}", partial(rehearsal_sample, draft=draft))
-    elif where.stage in ("waiting", "doubtful") and _overdue(work, course, draft):
-        notify_staff(work, course, f"overdue:{draft.id}", partial(digest, draft=draft, overdue=True))
+            notify_staff(work, course, f"sample:{draft.id}", rehearsed(work, draft))
+    elif stage.name in ("waiting", "doubtful") and _overdue(work, course, draft):
+        notify_staff(work, course, f"overdue:{draft.id}", partial(digest, work, course, draft, overdue=True))
+
+
+def _announce(work: Work, course: CourseRun, draft: Draft) -> None:
+    """Send staff a draft's digest and its first open question. Call it until one of them has the draft."""
+    first, draft.announced_at = draft.announced_at is None, draft.announced_at or work.now
+    content = partial(digest, work, course, draft, new=True)
+    if not notify_staff(work, course, digest_key(draft), content, owed_since=draft.announced_at) and first:
+        log.warning("%s: week %d is drafted, and waits: no staff can be reached.", course.code, draft.week)
+    if draft.questions:
+        notify_staff(work, course, f"question:{draft.id}:{draft.drafted_revision}", file_questions(draft))
 
 
 def _overdue(work: Work, course: CourseRun, draft: Draft) -> bool:
@@ -166,11 +176,7 @@ def _ask_for_files(work: Work, course: CourseRun, week: int) -> None:
     ahead = max(ASK_FOR_FILES_AHEAD, timedelta(hours=settings.review_hours))
     if work.now >= due - ahead and waking(settings, work.now) == work.now:
         late = work.now >= due
-
-        def write(asker: Asker) -> Letter:
-            return Letter(asker.say("staff.files_wanted", week=week, late=late, due=asker.local(due)))
-
-        notify_staff(work, course, f"files:{week}:{late}", write)
+        tell_staff(work, course, f"files:{week}:{late}", "staff.files_wanted", week=week, late=late, due=due)
 
 
 def _own_up_to_missed_week(work: Work, course: CourseRun) -> None:

@@ -3,34 +3,32 @@
 import hashlib
 import json
 from dataclasses import asdict
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from sqlmodel import col, delete, select
 
-from bot.letter import Button, dump_buttons
+from bot.letter import dump_buttons
 from bot.phrases import say
 from bot.store.database import insert_new
 from bot.store.drafts import Adjustment, Draft, Entry
-from bot.store.people import NEUTRAL, NOTHING, CourseRun, Enrolment
+from bot.store.people import NEUTRAL, NOTHING, CourseRun, Enrolment, Recipient
 from bot.store.work import Runtime, Work
-from bot.workflows.access import action_data
 from bot.workflows.backup.stand_ins import restore_doubts
-from bot.workflows.courses.find_student import draft_of, earlier_draft, verdict_counts
 from bot.workflows.courses.open import lock_course
 from bot.workflows.courses.roster import roster_mark, sync_roster
 from bot.workflows.privacy.erasure import Mentions, aliases_in, forgotten_among
-from bot.workflows.week.history import Known
+from bot.workflows.views.hidden_arms import verdict_counts
+from bot.workflows.week.drafts import draft_of, earlier_draft
+from bot.workflows.week.history import ClassHistory
 from bot.workflows.week.planning import PlannedWeek, plan_course, treatments_of
 from bot.workflows.week.recall_history import recall
-from bot.workflows.week.release import release
+from bot.workflows.week.release import WeeklyMessage, release
 from bot.workflows.week.review import put_note
 from engine.feedback.week import StudentPlan
 from engine.folder.fingerprint import fingerprint
 from engine.folder.load import Course, load_course
 
-WEEKLY_BUTTONS = (("ack",), ("help", "wrong"))
 JUMP_STUDENTS, JUMP_SHARE = 5, 0.15
 
 
@@ -47,15 +45,15 @@ def draft_week(runtime: Runtime, course_id: int, week: int | None) -> int:
     asked_for, week = week, course.table.week
     with runtime.reading() as work:
         run = work.session.get_one(CourseRun, course_id)
-        known = recall(work.session, run, week, course.table.students.index)
+        past = recall(work.session, run, week, course.table.students.index)
         ids = _enrolment_ids(work, course_id)
         work.session.expunge(run)
     if fingerprint(folder) != input_hash or run.roster_hash != roster_mark(runtime, input_hash):
         # The files changed after the roster was read, so these ids may name other people.
         return draft_week(runtime, course_id, asked_for)
-    planned = plan_course(course, known)
-    rows = _entries(run, course, planned, known, ids)
-    erased = _erased(run, course, known)
+    planned = plan_course(course, past)
+    rows = _entries(runtime, run, course, planned, past, ids)
+    erased = _erased(run, course, past)
     questions = map(asdict, planned.findings.questions)
     unidentified = [say(run, "identity.doubt", run.settings.language)] if run.id_questions else []
     facts = {
@@ -96,10 +94,10 @@ def _enrolment_ids(work: Work, course_id: int) -> dict[str | None, int]:
     return dict(work.session.exec(pairs.where(~col(Enrolment.unidentified))).all())
 
 
-def _erased(run: CourseRun, course: Course, known: Known) -> Mentions:
+def _erased(run: CourseRun, course: Course, past: ClassHistory) -> Mentions:
     """The files may still name erased students, and what is found about those must not be stored."""
     students, aliases = course.table.students, aliases_in(run)
-    gone = students.index.isin(known.forgotten)
+    gone = students.index.isin(past.forgotten)
     shared = set(students["name"][~gone])
     return Mentions(
         {
@@ -110,10 +108,14 @@ def _erased(run: CourseRun, course: Course, known: Known) -> Mentions:
 
 
 def _entries(
-    run: CourseRun, course: Course, planned: PlannedWeek, known: Known, ids: dict[str | None, int]
+    runtime: Runtime,
+    run: CourseRun,
+    course: Course,
+    planned: PlannedWeek,
+    past: ClassHistory,
+    ids: dict[str | None, int],
 ) -> list[dict[str, Any]]:
-    week, treatments = planned.plan.week, treatments_of(course, known)
-    label = cache(lambda name, language: say(run, f"buttons.{name}", language))
+    week, treatments = planned.plan.week, treatments_of(course, past)
     given_names = course.table.students["given_name"].to_dict()
 
     def entry(student: StudentPlan) -> dict[str, Any]:
@@ -121,10 +123,7 @@ def _entries(
         text, language = student.text, student.language
         if treatment == NEUTRAL:
             text = say(run, "study.neutral", language, given_name=given_names[student.student_id], week=week)
-        buttons = [
-            [Button(label(name, language), action_data(name, enrolment_id, week)) for name in row]
-            for row in WEEKLY_BUTTONS
-        ]
+        worded = runtime.compose(Recipient(run, language, enrolment_id, None), WeeklyMessage(week, text))
         forecast = planned.forecasts.get(student.student_id)
         detail = {
             "reasons": [reason.text for reason in student.reasons],
@@ -142,7 +141,7 @@ def _entries(
             "language": language,
             "wording": text,
             "text": text,
-            "buttons": dump_buttons(buttons),
+            "buttons": dump_buttons(worded.buttons),
             "detail": json.dumps(detail, ensure_ascii=False, separators=(",", ":")),
         }
 

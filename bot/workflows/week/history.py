@@ -7,7 +7,7 @@ from engine.feedback.week import History
 
 
 @dataclass(frozen=True)
-class Known:
+class ClassHistory:
     """Each mapping is by student_id."""
 
     history: History = field(default_factory=dict)

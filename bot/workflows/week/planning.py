@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.config import read_config
-from bot.workflows.week.history import Known, with_note
+from bot.workflows.week.history import ClassHistory, with_note
 from engine.course.findings import Findings
 from engine.course.settings import CourseSettings
 from engine.feedback.plan import plan_week
@@ -25,13 +25,13 @@ class PlannedWeek:
     forecasts: Mapping[str, Forecast]
 
 
-def plan_course(course: Course, known: Known, model_file: Path | None = None) -> PlannedWeek:
+def plan_course(course: Course, past: ClassHistory, model_file: Path | None = None) -> PlannedWeek:
     """Scores everyone, and words messages for those who get feedback."""
-    course = without_forgotten(course, known)
+    course = without_forgotten(course, past)
     table = course.table
     model = model_for(course.folder, course.settings, model_file)
-    audience = Audience(feedback_audience(course, known), known.languages)
-    plan = plan_week(table, course.settings, model, known.history, audience, Wording(course.folder))
+    audience = Audience(feedback_audience(course, past), past.languages)
+    plan = plan_week(table, course.settings, model, past.history, audience, Wording(course.folder))
     names = dict(zip(table.students.index, table.students["name"], strict=True))
     return PlannedWeek(course.settings, plan, course.findings, names, forecasts_for(course))
 
@@ -39,14 +39,14 @@ def plan_course(course: Course, known: Known, model_file: Path | None = None) ->
 def preview_week(folder: Path, week: int | None = None, model_file: Path | None = None) -> PlannedWeek:
     """The week as teaching staff may see it, with their personal notes in place."""
     course = load_course(folder, week)
-    known = known_of(course)
-    planned = plan_course(course, known, model_file)
+    past = history_of(course)
+    planned = plan_course(course, past, model_file)
     wording = Wording(folder)
     students = tuple(
         replace(
             student, text=with_note(student.text, wording.say("student.note", student.language, note=note))
         )
-        if (note := known.notes.get(student.student_id))
+        if (note := past.notes.get(student.student_id))
         else student
         for student in planned.plan.students
         if student.text
@@ -54,10 +54,10 @@ def preview_week(folder: Path, week: int | None = None, model_file: Path | None 
     return replace(planned, plan=replace(planned.plan, students=students))
 
 
-def without_forgotten(course: Course, known: Known) -> Course:
-    if not known.forgotten:
+def without_forgotten(course: Course, past: ClassHistory) -> Course:
+    if not past.forgotten:
         return course
-    return replace(course, table=course.table.only(~course.table.students.index.isin(known.forgotten)))
+    return replace(course, table=course.table.only(~course.table.students.index.isin(past.forgotten)))
 
 
 def forecasts_for(course: Course) -> Mapping[str, Forecast]:
@@ -68,40 +68,42 @@ def forecasts_for(course: Course) -> Mapping[str, Forecast]:
     return forecast_course(course)
 
 
-def treatments_of(course: Course, known: Known) -> Mapping[str, str]:
+def treatments_of(course: Course, past: ClassHistory) -> Mapping[str, str]:
     """What each student gets about the table's last week. Until arms are stored, the roster implies them."""
     design = course.settings.study
-    if design is None or known.assigned:
-        return known.treatments
-    from bot.workflows.study.hooks import treatments_unstored
+    if design is None or past.assigned:
+        return past.treatments
+    from bot.workflows.study.arms import treatments_unstored
 
     treated = design.intervenes(course.table.week)
     return treatments_unstored(course.settings, course.table.students) if treated else {}
 
 
-def feedback_audience(course: Course, known: Known) -> frozenset[str] | None:
+def feedback_audience(course: Course, past: ClassHistory) -> frozenset[str] | None:
     """Who gets feedback on the table's last week, and so whose risks staff may see. None is everyone."""
-    if course.settings.study is None and not known.assigned:
+    if course.settings.study is None and not past.assigned:
         return None
-    from bot.store.people import FEEDBACK
+    from bot.workflows.views.hidden_arms import staff_may_see
 
-    return frozenset(who for who, treatment in treatments_of(course, known).items() if treatment == FEEDBACK)
+    return frozenset(
+        who for who, treatment in treatments_of(course, past).items() if staff_may_see(treatment)
+    )
 
 
-def known_of(course: Course) -> Known:
+def history_of(course: Course) -> ClassHistory:
     """Reads the database if there is one, and never creates it."""
     if course.settings.id is None:
-        return Known()
+        return ClassHistory()
     config = read_config()
     if config.database_is_unmade:
-        return Known()
-    from bot.store.work import Runtime
+        return ClassHistory()
+    from bot.store.work import read_only
     from bot.workflows.courses.open import stored_course
     from bot.workflows.week.recall_history import recall
 
-    with Runtime(config).reading() as work:
-        if (run := stored_course(work.session, course.settings)) is None:
-            return Known()
+    with read_only(config) as session:
+        if (run := stored_course(session, course.settings)) is None:
+            return ClassHistory()
         # Only in memory: the folder may be newer than the record.
         run.settings_text = (course.folder / "course.toml").read_text(encoding="utf-8-sig")
-        return recall(work.session, run, course.table.week, course.table.students.index)
+        return recall(session, run, course.table.week, course.table.students.index)

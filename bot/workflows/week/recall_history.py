@@ -11,13 +11,13 @@ from bot.store.drafts import Adjustment, Draft
 from bot.store.messages import Message, Purpose, State
 from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link, Person
 from bot.workflows.privacy.erasure import forgotten_among
-from bot.workflows.week.history import Known
+from bot.workflows.week.history import ClassHistory
 from engine.feedback.week import Told, Verdict
 
 REMEMBERED_WEEKS = 6
 
 
-def recall(session: Session, course: CourseRun, week: int, student_ids: Iterable[str]) -> Known:
+def recall(session: Session, course: CourseRun, week: int, student_ids: Iterable[str]) -> ClassHistory:
     in_course = (col(Enrolment.course_id) == course.id) & (col(Enrolment.role) == STUDENT)
     student_id, identified = col(Enrolment.student_id), ~col(Enrolment.unidentified)
 
@@ -54,7 +54,7 @@ def recall(session: Session, course: CourseRun, week: int, student_ids: Iterable
     treatments = {
         kind: treatment_of(course, Enrolment(treatment=kind), week) for kind in {k for _, k, _ in stored}
     }
-    return Known(
+    return ClassHistory(
         history=dict(history),
         languages={str(student): str(language) for student, language in session.exec(chosen)},
         notes={str(student): note for student, note in session.exec(notes)},

@@ -1,112 +1,128 @@
-"""What staff decide about a draft."""
+"""What staff decide about a draft: approving it, holding it, and changing it for one student."""
 
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
-from sqlmodel import col, select, update
+from sqlmodel import select
 
-from bot.chat.pending import expect
-from bot.letter import Letter
 from bot.phrases import say
 from bot.store.drafts import Adjustment, Draft, Entry
-from bot.store.messages import Message, State
 from bot.store.people import FEEDBACK, CourseRun, Enrolment
-from bot.workflows.access import Asker, whole_number
-from bot.workflows.courses.find_student import current_draft, find_student, reference, visible_entry
+from bot.workflows.access import TEACHING, Permit, allowed
+from bot.workflows.courses.find_student import Who, student_meant
 from bot.workflows.courses.open import lock_course
 from bot.workflows.courses.who_is_who import nobody_identified, unidentified_names
 from bot.workflows.notices import tell_colleagues
-from bot.workflows.views.digest import has_messages
+from bot.workflows.refusal import RefusedError, refuse_if_longer
+from bot.workflows.views.hidden_arms import required_entry
+from bot.workflows.week.drafts import current_draft, has_messages
 from bot.workflows.week.history import with_note
-from bot.workflows.week.stage import standing
-from engine.errors import InputError
+from bot.workflows.week.stage import stage_of
 from engine.folder.fingerprint import fingerprint
 
-ANYWAY = "anyway"
 NOTE_BYTES = 450
 """With the longest wording, this fits the tightest channel."""
 
 
-def approve(asker: Asker, argument: str) -> Letter:
-    """A button's argument is WEEK.REVISION. After it, ANYWAY overrides doubts."""
-    version, _, override = argument.partition(" ")
-    draft = _open_draft(asker, version)
-    if not has_messages(asker.work, draft):
-        raise asker.refusal("staff.nothing_to_approve", week=draft.week)
-    if nobody_identified(asker.work, asker.course, draft):
-        raise asker.refusal("identity.waiting", names=unidentified_names(asker.course))
-    stage = standing(asker.work, asker.course, draft).stage
-    if stage == "outdated":
-        raise asker.refusal("staff.outdated", week=draft.week)
-    revision = whole_number(version.partition(".")[2])
-    if draft.input_hash != fingerprint(Path(asker.course.folder)) or 0 < revision < draft.drafted_revision:
-        raise asker.refusal("staff.draft_changed", problem=asker.course.problem)
+@dataclass(frozen=True)
+class Version:
+    """The draft as the actor last saw it, so that an old screen decides nothing about a newer draft."""
+
+    week: int
+    revision: int = 0
+    """0 if it does not matter."""
+
+
+@dataclass(frozen=True)
+class Approved:
+    week: int
+    goes_at: datetime | None
+    """None while the course is paused."""
+    at_once: bool
+
+
+@dataclass(frozen=True)
+class NotApproved:
+    """The draft has doubts or questions, or a colleague has held it since. Staff may approve it anyway."""
+
+    draft: Draft
+    held_since: bool
+
+
+@dataclass(frozen=True)
+class Adjusted:
+    """One student's message, after staff changed it."""
+
+    week: int
+    student: Enrolment
+    text: str
+    skipped: bool
+    has_note: bool
+    replaced_note: bool = False
+
+
+@allowed(*TEACHING, audit="approve")
+def approve(permit: Permit, seen: Version | None = None, *, anyway: bool = False) -> Approved | NotApproved:
+    work, course, draft = permit.work, permit.course, _open_draft(permit, seen)
+    if not has_messages(work, draft):
+        raise RefusedError("staff.nothing_to_approve", week=draft.week)
+    if nobody_identified(work, course, draft):
+        raise RefusedError("identity.waiting", names=unidentified_names(course))
+    if stage_of(work, course, draft).name == "outdated":
+        raise RefusedError("staff.outdated", week=draft.week)
+    revision = seen.revision if seen else 0
+    if draft.input_hash != fingerprint(Path(course.folder)) or 0 < revision < draft.drafted_revision:
+        raise RefusedError("staff.draft_changed", problem=course.problem)
     held_since = draft.held and 0 < revision < draft.revision
-    if (draft.doubts or draft.questions or held_since) and override != ANYWAY:
-        version = f"{draft.week}.{draft.revision}"
-        buttons = [
-            [asker.button("buttons.approve_anyway", "approve", f"{version} {ANYWAY}")],
-            [asker.button("buttons.hold", "hold", version)],
-        ]
-        text = asker.say("staff.approve_anyway", draft=draft, held_since=held_since)
-        if asker.address is None:
-            raise InputError(text)
-        return Letter(text, buttons)
-    if not draft.approved_at:
-        tell_colleagues(asker, "approve", week=draft.week)
-    draft.approved_at, draft.held = asker.work.now, False
-    goes_at = standing(asker.work, asker.course, draft).goes_at
-    goes = goes_at and asker.local(goes_at)
-    text = asker.say("staff.approved", week=draft.week, goes=goes, now=goes_at == asker.work.now)
-    return Letter(text)
+    if (draft.doubts or draft.questions or held_since) and not anyway:
+        return NotApproved(draft, held_since)
+    record_approval(permit, draft, tell=not draft.approved_at)
+    goes_at = stage_of(work, course, draft).goes_at
+    return Approved(draft.week, goes_at, at_once=goes_at == work.now)
 
 
-def hold(asker: Asker, argument: str) -> Letter:
-    draft = _open_draft(asker, argument)
+def record_approval(permit: Permit, draft: Draft, *, tell: bool) -> None:
+    if tell:
+        tell_colleagues(permit, "approve", week=draft.week)
+    draft.approved_at, draft.held = permit.work.now, False
+
+
+@allowed(*TEACHING, audit="hold")
+def hold(permit: Permit, seen: Version | None = None) -> Version:
+    draft = _open_draft(permit, seen)
     if not draft.held:
         draft.held, draft.approved_at, draft.revision = True, None, draft.revision + 1
-        tell_colleagues(asker, "hold", week=draft.week)
-    approve = asker.button("buttons.approve", "approve", f"{draft.week}.{draft.revision}")
-    return Letter(asker.say("staff.held", week=draft.week), [[approve]])
+        tell_colleagues(permit, "hold", week=draft.week)
+    return Version(draft.week, draft.revision)
 
 
-def skip(asker: Asker, argument: str, skipped: bool = True) -> Letter:
-    student, week = find_student(asker, argument)
-    draft = _open_draft(asker, week)
-    _adjust(asker, draft, student)[1].skipped = skipped
-    other = "unskip" if skipped else "skip"
-    undo = asker.button("buttons.undo", other, f"{reference(student.id)} {draft.week}")
-    return Letter(asker.say("staff.skipped", name=student.label, week=draft.week, skipped=skipped), [[undo]])
+@allowed(*TEACHING, audit="skip")
+def skip(permit: Permit, who: Who, seen: Version | None = None) -> Adjusted:
+    return _adjust(permit, who, seen, skipped=True)
 
 
-def unskip(asker: Asker, argument: str) -> Letter:
-    return skip(asker, argument, skipped=False)
+@allowed(*TEACHING, audit="unskip")
+def unskip(permit: Permit, who: Who, seen: Version | None = None) -> Adjusted:
+    return _adjust(permit, who, seen, skipped=False)
 
 
-def note(asker: Asker, argument: str) -> Letter:
-    draft = _open_draft(asker)
-    student, text = find_student(asker, argument, then_text=True)
-    if not text:
-        expect(asker, "note", reference(student.id))
-        return Letter(asker.say("staff.type_the_note", name=student.label, week=draft.week))
-    if len(text.encode()) > NOTE_BYTES:
-        raise asker.refusal("staff.too_long", most=len(text.encode()[:NOTE_BYTES].decode(errors="ignore")))
-    return _set_note(asker, draft, student, " ".join(text.split()))
+@allowed(*TEACHING, audit="note")
+def begin_note(permit: Permit, who: Who) -> tuple[Enrolment, int]:
+    """Before staff type a note: the student and the week that it would be for."""
+    week = _open_draft(permit, None).week
+    return student_meant(permit, who), week
 
 
-def unnote(asker: Asker, argument: str) -> Letter:
-    student, week = find_student(asker, argument)
-    return _set_note(asker, _open_draft(asker, week), student, "")
+@allowed(*TEACHING, audit="note")
+def add_note(permit: Permit, who: Who, text: str, seen: Version | None = None) -> Adjusted:
+    refuse_if_longer(text, NOTE_BYTES)
+    return _adjust(permit, who, seen, note=" ".join(text.split()))
 
 
-def _set_note(asker: Asker, draft: Draft, student: Enrolment, text: str) -> Letter:
-    entry, adjustment = _adjust(asker, draft, student)
-    replaced, adjustment.note = bool(text and adjustment.note), text
-    put_note(asker.course, entry, text)
-    remove = asker.button("buttons.remove_note", "unnote", f"{reference(student.id)} {draft.week}")
-    reply = asker.say(
-        "staff.noted", name=student.label, text=entry.text, skipped=adjustment.skipped, replaced=replaced
-    )
-    return Letter(reply, [[remove] if text else []])
+@allowed(*TEACHING, audit="unnote")
+def remove_note(permit: Permit, who: Who, seen: Version | None = None) -> Adjusted:
+    return _adjust(permit, who, seen, note="")
 
 
 def put_note(course: CourseRun, entry: Entry, note: str) -> None:
@@ -115,46 +131,30 @@ def put_note(course: CourseRun, entry: Entry, note: str) -> None:
         entry.text = with_note(entry.wording, say(course, "student.note", entry.language, note=note))
 
 
-def pause(asker: Asker, _: str) -> Letter:
-    course = lock_course(asker.work, asker.course.id)
-    if not course.paused:
-        course.paused = True
-        tell_colleagues(asker, "pause")
-    return Letter(asker.say("staff.paused"), [[asker.button("buttons.resume", "resume")]])
-
-
-def resume(asker: Asker, _: str) -> Letter:
-    course = lock_course(asker.work, asker.course.id)
-    was_paused, course.paused = course.paused, False
-    if was_paused:
-        tell_colleagues(asker, "resume")
-    put_off = (col(Message.course_id) == course.id) & (col(Message.state) == State.QUEUED)
-    asker.session.exec(
-        update(Message).where(put_off, col(Message.reason) == "paused").values(not_before=asker.work.now)
-    )
-    return Letter(
-        asker.say("staff.resumed", was_paused=was_paused), [[asker.button("buttons.status", "status")]]
-    )
-
-
-def _open_draft(asker: Asker, version: str = "") -> Draft:
-    """The draft that can still be changed. A button from another week changes nothing."""
-    lock_course(asker.work, asker.course.id)
-    draft = current_draft(asker)
-    week = whole_number(version.partition(".")[0]) or draft.week
-    if week != draft.week:
-        raise asker.refusal("staff.old_button", week=week)
+def _open_draft(permit: Permit, seen: Version | None) -> Draft:
+    """The draft that can still be changed."""
+    lock_course(permit.work, permit.course.id)
+    draft = current_draft(permit)
+    if seen and seen.week != draft.week:
+        raise RefusedError("staff.old_button", week=seen.week)
     if draft.released_at:
-        raise asker.refusal("staff.already_sent", week=week)
+        raise RefusedError("staff.already_sent", week=draft.week)
     return draft
 
 
-def _adjust(asker: Asker, draft: Draft, student: Enrolment) -> tuple[Entry, Adjustment]:
-    entry = visible_entry(asker, draft, student)
-    if entry is None:
-        raise asker.refusal("staff.no_message_for", name=student.label, week=draft.week)
+def _adjust(
+    permit: Permit, who: Who, seen: Version | None, *, skipped: bool | None = None, note: str | None = None
+) -> Adjusted:
+    student, draft = student_meant(permit, who), _open_draft(permit, seen)
+    entry = required_entry(permit.work, draft, student)
     theirs = select(Adjustment).where(Adjustment.draft_id == draft.id, Adjustment.enrolment_id == student.id)
-    adjustment = asker.session.exec(theirs).first() or Adjustment(draft_id=draft.id, enrolment_id=student.id)
-    asker.session.add(adjustment)
+    change = permit.session.exec(theirs).first() or Adjustment(draft_id=draft.id, enrolment_id=student.id)
+    permit.session.add(change)
     draft.revision += 1
-    return entry, adjustment
+    replaced = bool(note and change.note)
+    if skipped is not None:
+        change.skipped = skipped
+    if note is not None:
+        change.note = note
+        put_note(permit.course, entry, note)
+    return Adjusted(draft.week, student, entry.text, change.skipped, bool(change.note), replaced)

@@ -1,4 +1,4 @@
-"""Where a draft stands, and when it goes."""
+"""The stage that a draft has reached, and when it goes."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,46 +9,52 @@ from sqlmodel import col
 from bot.store.drafts import Draft
 from bot.store.people import CourseRun
 from bot.store.work import Work
-from bot.workflows.courses.find_student import drafts
-from bot.workflows.notices import notice_progress
+from bot.workflows.notices import arrival_of
+from bot.workflows.week.drafts import drafts
 from engine.course.calendar import Calendar
 from engine.course.settings import CourseSettings
 from engine.course.timetable import send_time, waking, week_due
 
-Stage = Literal[
-    "released", "outdated", "stale", "paused", "held", "doubtful", "waiting", "approved", "automatic"
-]
-
 
 @dataclass(frozen=True)
-class Standing:
-    stage: Stage
+class Stage:
+    name: Literal[
+        "released", "outdated", "stale", "paused", "held", "doubtful", "waiting", "approved", "automatic"
+    ]
     """"stale": the folder has changed since. "waiting": for a yes. "automatic": it goes unless held."""
     goes_at: datetime | None = None
     unseen: bool = False
     """No member of staff has had the draft, so it does not go. `goes_at` supposes that one gets it now."""
 
+    @property
+    def can_approve(self) -> bool:
+        return self.name in ("held", "doubtful", "waiting", "automatic")
 
-def standing(work: Work, course: CourseRun, draft: Draft) -> Standing:
+    @property
+    def can_hold(self) -> bool:
+        return self.name in ("waiting", "automatic", "approved")
+
+
+def stage_of(work: Work, course: CourseRun, draft: Draft) -> Stage:
     settings = course.settings
     if draft.released_at:
-        return Standing("released")
+        return Stage("released")
     # Nothing more can go out once the quiet hours of its week's last night have begun.
     if {week_due(settings, moment) for moment in (work.now, waking(settings, work.now))} != {draft.week}:
-        return Standing("outdated")
+        return Stage("outdated")
     if course.paused:
-        return Standing("paused")
+        return Stage("paused")
     if draft.input_hash != course.seen_hash:
-        return Standing("stale")
+        return Stage("stale")
     if draft.held:
-        return Standing("held")
+        return Stage("held")
     due = send_time(settings, draft.week)
     if draft.approved_at:
-        return Standing("approved", waking(settings, max(due, work.now)))
+        return Stage("approved", waking(settings, max(due, work.now)))
     reviewed_from = review_start(work, course, draft)
     unseen = reviewed_from is None
     if draft.doubts or draft.questions:
-        return Standing("doubtful", unseen=unseen)
+        return Stage("doubtful", unseen=unseen)
     reviewed = (reviewed_from or work.now) + timedelta(hours=settings.review_hours)
     goes_at = waking(settings, max(due, reviewed, work.now))
     if (
@@ -56,8 +62,8 @@ def standing(work: Work, course: CourseRun, draft: Draft) -> Standing:
         or not _trusted(work, draft)
         or week_due(settings, goes_at) != draft.week
     ):
-        return Standing("waiting", unseen=unseen)
-    return Standing("automatic", goes_at, unseen)
+        return Stage("waiting", unseen=unseen)
+    return Stage("automatic", goes_at, unseen)
 
 
 def digest_key(draft: Draft) -> str:
@@ -66,7 +72,7 @@ def digest_key(draft: Draft) -> str:
 
 def review_start(work: Work, course: CourseRun, draft: Draft) -> datetime | None:
     """When staff first had the draft, but no earlier than its digest. None while none of them has."""
-    seen_at = draft.seen_at or notice_progress(work, course, digest_key(draft)).arrived_at
+    seen_at = draft.seen_at or arrival_of(work, course, digest_key(draft)).arrived_at
     return max(seen_at, draft.announced_at) if seen_at and draft.announced_at else None
 
 

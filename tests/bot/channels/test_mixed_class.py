@@ -1,20 +1,17 @@
-from bot.chat.actions import action_for, perform
-from bot.workflows.access import Asker
-from bot.workflows.joining import outreach
+from functools import partial
+
+from bot.workflows.joining.staff import add_staff_mail
+from bot.workflows.requests.answering import reply
+from bot.workflows.week.review import approve
 from tests.support.campus import CHANNELS, YES
 
 TUTOR = "tutor@example.edu"
 
 
-def at_the_terminal(work, course, name, argument):
-    asker = Asker(work, course, "en")
-    return perform(asker, action_for(asker, name), argument)
-
-
 async def test_a_mixed_class_gets_its_week_and_its_answers_land_in_one_record(campus):
     students = campus.enrol(9)
-    await campus.run(outreach.add_staff_mail, "Tutor@Example.edu")
-    assert await campus.run(outreach.invite_directly, "email") == 9
+    await campus.run(add_staff_mail, "Tutor@Example.edu")
+    assert await campus.invite("email") == 9
     chosen = list(zip(students, CHANNELS * 3, strict=True))
     for student, channel in chosen:
         if channel == "telegram":
@@ -30,7 +27,7 @@ async def test_a_mixed_class_gets_its_week_and_its_answers_land_in_one_record(ca
     assert "9 of 9 students can be reached" in digest.text
     assert "headway approve" in digest.text
     assert not digest.links
-    await campus.run(at_the_terminal, "approve", "3 anyway")
+    await campus.run(partial(approve, anyway=True))
     await campus.term.go_to(campus.course, 3, days=1, hour=10)
     for student, channel in chosen:
         copies = {each: len(campus.inbox(student, each, campus.stored(student, 3).text)) for each in CHANNELS}
@@ -59,5 +56,5 @@ async def test_a_mixed_class_gets_its_week_and_its_answers_land_in_one_record(ca
     (request,) = [mail for mail in campus.mail.received(TUTOR) if "Stuck on <b>week 3</b>" in mail.text]
     assert "headway reply" in request.text
     assert "<b>" not in request.html
-    await campus.run(at_the_terminal, "reply", f"{asking.student_id} Come by on Friday.")
+    await campus.run(reply, asking.student_id, "Come by on Friday.")
     assert len(campus.inbox(asking, "email", "Come by on Friday.")) == 1

@@ -5,14 +5,13 @@ from sqlalchemy import select
 from sqlmodel import SQLModel
 
 from bot.chat.actions import ACTIONS
-from bot.cli.terminal import at_terminal
 from bot.store.people import STAFF, STUDENT, Enrolment
-from bot.workflows.views.deliveries import audit_trail
+from bot.workflows.views.term import audit_trail
 from engine.folder.made_up import made_up_class
 from tests.support.term import weekly
 
 CHATTER = {"incoming", "attempt", "person", "address"}
-STAFF_COMMANDS = sorted({a.name for a in ACTIONS if a.role == STAFF and a.command})
+STAFF_COMMANDS = sorted(name for name, action in ACTIONS[STAFF].items() if action.command)
 
 
 def everything_about(term, course):
@@ -72,7 +71,7 @@ async def test_nothing_leaks_or_changes(term, busy, who):
     for name in STAFF_COMMANDS:
         if not (who == "classmate" and name == "resume"):
             intruder.say(f"/{name} s001 hello")
-    for name, role in {(action.name, action.role) for action in ACTIONS}:
+    for name, role in [(name, role) for role, actions in ACTIONS.items() for name in actions]:
         arguments = ["3", "sure"] if role == STUDENT else [f"§{victim} sure", "4.1 anyway"]
         for argument in arguments:
             intruder.press_data(f"{name}:{victim if role == STUDENT else tutor}:{argument}")
@@ -134,8 +133,7 @@ async def test_every_staff_command_works_and_is_in_the_audit_trail(term, busy):
     for name in STAFF_COMMANDS:
         reply = await term.say(busy.tutor, f"/{name} {arguments.get(name, '')}")
         assert "went wrong" not in reply.text
-    with at_terminal(term.runtime, busy.folder) as asker:
-        trail = audit_trail(asker.session, asker.course)[-len(STAFF_COMMANDS) :]
+    trail = term.operate(busy, audit_trail)[-len(STAFF_COMMANDS) :]
     assert [(actor, action, student) for _, actor, action, student, *_ in trail] == [
         (f"telegram:{busy.tutor.id}", name, "s001" if name in arguments else None) for name in STAFF_COMMANDS
     ]

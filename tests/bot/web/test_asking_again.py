@@ -6,7 +6,6 @@ from datetime import timedelta
 import pytest
 
 from bot.web.links import receipts
-from bot.workflows.joining import outreach
 from tests.bot.web.test_links import STUDY
 from tests.support.campus import YES, Page
 
@@ -97,7 +96,7 @@ async def test_a_double_tap_on_erase_in_the_chat_does_not_deny_the_first(campus)
 
 async def test_a_double_tap_on_yes_still_leads_to_the_research_question(campus):
     ada, _ = campus.enrol(settings=STUDY)
-    await campus.run(outreach.invite_directly, "email")
+    await campus.invite("email")
     form = (await campus.open(campus.link(ada, "email", YES["email"]))).forms[YES["email"]]
     first, second = await tap_twice(campus, form)
     assert first.text == second.text and "research" in second.text

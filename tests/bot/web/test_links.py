@@ -10,7 +10,6 @@ from bot.store.people import Enrolment
 from bot.store.study import Answer
 from bot.web.app import open_port, serve_web
 from bot.web.links import routes as pages
-from bot.workflows.joining import outreach
 from tests.support.browser import PHONE, browser_page, scrolls_sideways
 from tests.support.campus import CHANNELS, YES, running_campus
 
@@ -121,7 +120,7 @@ async def test_a_student_agrees_and_asks_for_help_on_a_phone(tmp_path, monkeypat
         async with running_campus(tmp_path, monkeypatch, origin) as campus:
             ada, _ = campus.enrol()
             campus.edit_roster({(ada.student_id, "name"): "<script>Made-up" + "name" * 20})
-            await campus.run(outreach.invite_directly, "email")
+            await campus.invite("email")
             await campus.send(ada)
             stop, loop = asyncio.Event(), asyncio.get_running_loop()
             server = asyncio.create_task(serve_web(pages.routes(campus.runtime), listener, stop))

@@ -10,10 +10,11 @@ from bot.channels.registry import open_channels
 from bot.config import read_config
 from bot.letter import Attachment, Letter
 from bot.outbox.delivery import deliver_due
+from bot.outbox.queue import enqueue
+from bot.store.messages import Purpose
 from bot.store.people import Address
 from bot.workflows.courses.open import open_course
-from bot.workflows.joining import outreach
-from bot.workflows.notices import notify_staff
+from bot.workflows.joining.staff import add_staff_mail, team
 from engine.errors import InputError
 from tests.support.campus import ORIGIN
 from tests.support.smtp import MailServer
@@ -103,9 +104,11 @@ async def test_nothing_goes_to_a_remote_server_that_offers_no_encryption(campus,
 
 async def test_a_notices_file_is_attached(campus):
     campus.enrol()
-    await campus.run(outreach.add_staff_mail, "tutor@example.edu")
+    await campus.run(add_staff_mail, "tutor@example.edu")
     letter = Letter("Made-up", attachment=Attachment("名单.csv", "名\n".encode()))
-    await campus.run(notify_staff, "sheet", lambda _: letter)
+    await campus.run(
+        lambda actor: enqueue(actor.work, "sheet", Purpose.NOTICE, letter, enrolment=team(actor).members[0])
+    )
     (file,) = campus.mail.messages[-1].parsed.iter_attachments()
     assert (file.get_filename(), file.get_payload(decode=True)) == letter.attachment
 

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from bot.channels.channel import BlockedError, MisconfiguredError, WaitError
 from bot.channels.envelope import Anchor, Envelope
 from bot.channels.wecom.transport import fitted
-from bot.workflows.joining import outreach
 from tests.support.wecom import Note
 
 
@@ -20,7 +19,7 @@ async def test_one_token_serves_until_it_lapses_and_is_then_fetched_once(campus,
     await campus.send(ada)
     assert campus.wecom.tokens_issued == 1
     campus.wecom.expire_tokens()
-    await campus.run(outreach.invite_directly, "wecom")
+    await campus.invite("wecom")
     assert [len(campus.inbox(student, "wecom")) for student in campus.students[1:]] == [1] * 4
     assert campus.wecom.tokens_issued == 2
 

@@ -10,9 +10,10 @@ from bot.store.messages import Message, State
 from bot.store.people import CourseRun, Enrolment
 from bot.workflows.backup.create import back_up
 from bot.workflows.backup.restore import restore
+from bot.workflows.courses.open import open_course
 from bot.workflows.courses.roster import sync_roster
 from bot.workflows.study.consent import record_consent
-from bot.workflows.week.release import release_now
+from bot.workflows.week.send_by_hand import draft_unless_released, send_now
 from engine.errors import InputError
 from tests.support.term import weekly
 
@@ -23,6 +24,11 @@ arms.feedback = { treatment = "feedback", sections = ["A"] }
 arms.control = { treatment = "nothing", sections = ["B"] }
 questionnaires.cognitive_load = { weeks = [3] }
 """
+
+
+def send_by_hand(term, course, week, force):
+    week = draft_unless_released(term.runtime, open_course(term.runtime, course.folder), week)
+    return term.operate(course, send_now, week, force=force)
 
 
 class Story:
@@ -94,7 +100,7 @@ async def test_a_week_that_had_no_draft_is_unknown_until_pressed_or_resent(datab
     # The files come again, the week is drafted again, and the time for reminders passes.
     await term.end_week(story.course, 3)
     await term.go_to(story.course, 3, days=5, hour=12)
-    assert "may have gone out" in release_now(term.runtime, story.course.folder, 3, force=True).remarks[0]
+    assert send_by_hand(term, story.course, 3, force=True).lost
     await term.tick()
     assert story.received() == before
     assert sorted(story.states(3).values()) == ["sent", *["unknown"] * 4]
@@ -132,7 +138,7 @@ async def test_a_week_that_was_drafted_is_not_sent_again(story, term):
 async def test_what_was_queued_or_in_flight_is_unknown(story, term):
     story.course.publish(2)
     await term.go_to(story.course, 2)
-    release_now(term.runtime, story.course.folder, 2, force=True)
+    send_by_hand(term, story.course, 2, force=True)
     with term.runtime.work() as work:
         flying = work.session.exec(select(Message).where(Message.week == 2)).first()
         flying.state = State.SENDING
@@ -174,7 +180,7 @@ async def test_a_week_sent_by_hand_before_its_time_holds_itself(story, term):
     await term.end_week(story.course, 3)
     await term.say(story.tutor, "/approve")
     story.back_up()
-    release_now(term.runtime, story.course.folder, 3, force=True)
+    send_by_hand(term, story.course, 3, force=True)
     await term.exchange()
     before = story.received()
 
@@ -183,7 +189,7 @@ async def test_a_week_sent_by_hand_before_its_time_holds_itself(story, term):
     await term.go_to(story.course, 3, days=2)
     assert story.received() == before
     with pytest.raises(InputError, match="restored from a backup"):
-        release_now(term.runtime, story.course.folder, 3, force=False)
+        send_by_hand(term, story.course, 3, force=False)
     story.first.press(weekly(story.first)[-1], 0)
     await term.exchange()
     assert story.states(3)[story.first_id] == "sent"

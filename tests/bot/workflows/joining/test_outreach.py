@@ -2,9 +2,11 @@ from datetime import timedelta
 
 import pytest
 
+from bot.cli.inviting import left_out_remarks, outcome_remarks
 from bot.store.people import Enrolment
 from bot.workflows.joining import outreach
 from bot.workflows.joining.invitations import revoke
+from bot.workflows.joining.staff import add_staff_mail
 from engine.errors import InputError
 from tests.support.campus import YES
 
@@ -12,9 +14,9 @@ from tests.support.campus import YES
 async def test_each_student_who_has_not_joined_is_invited_once(campus):
     ada, bob, cy = campus.enrol(3)
     await campus.join("telegram", cy)
-    assert await campus.run(outreach.invite_directly, "email") == 2
+    assert await campus.invite("email") == 2
     await campus.press(bob, "email", "No, thanks")
-    assert await campus.run(outreach.invite_directly, "email") == 0
+    assert await campus.invite("email") == 0
     assert [len(campus.inbox(each, "email")) for each in (ada, bob, cy)] == [1, 1, 0]
     assert list(campus.inbox(ada, "email")[0].links)[:4] == [
         YES["email"],
@@ -28,7 +30,7 @@ async def test_each_student_who_has_not_joined_is_invited_once(campus):
 
 async def test_a_telegram_course_can_mail_its_invitations(campus):
     ada, _ = campus.enrol(channels=["telegram"])
-    await campus.run(outreach.invite_directly, "email")
+    await campus.invite("email")
     assert YES["email"] not in campus.inbox(ada, "email")[0].links
     ada.phone.open(campus.link(ada, "email", "Use Telegram"))
     await campus.term.exchange()
@@ -57,9 +59,9 @@ async def test_a_telegram_course_can_mail_its_invitations(campus):
 async def test_only_an_address_of_one_students_own_is_written_to(campus, channel, column, cells):
     ids = [student.student_id for student in campus.enrol(6)]
     campus.edit_roster({(student_id, column): cell for student_id, cell in zip(ids, cells, strict=True)})
-    assert await campus.run(outreach.invite_directly, channel) == 1
+    assert await campus.invite(channel) == 1
     assert [message.to.partition("@")[0] for message in campus.servers[channel].messages] == ["ada"]
-    blank, malformed, shared = await campus.run(outreach.left_out, channel)
+    blank, malformed, shared = left_out_remarks(channel, await campus.run(outreach.invite_directly, channel))
     assert f"blank: {ids[5]}." in blank
     assert f"{ids[1]}, {ids[2]}." in malformed
     assert f"another student's: {ids[3]}, {ids[4]}." in shared
@@ -68,43 +70,43 @@ async def test_only_an_address_of_one_students_own_is_written_to(campus, channel
 async def test_a_roster_without_addresses_is_refused(campus):
     campus.edit_roster({(student.student_id, "email"): "" for student in campus.enrol()})
     with pytest.raises(InputError, match=r"students\.csv.*column email"):
-        await campus.run(outreach.invite_directly, "email")
+        await campus.invite("email")
 
 
 async def test_an_invitation_that_never_arrived_is_sent_by_inviting_again(campus):
     ada, _ = campus.enrol()
     campus.block(ada, "wecom")
-    await campus.run(outreach.invite_directly, "wecom")
-    sent, failed = await campus.run(outreach.outcome, "wecom")
+    await campus.invite("wecom")
+    sent, failed = outcome_remarks("wecom", await campus.run(outreach.invitation_outcomes, "wecom"))
     assert sent == "Invited by wecom so far: 1."
     assert f"Not delivered: {ada.student_id}. There is no such recipient." in failed
     campus.wecom.blocked.clear()
-    assert await campus.run(outreach.invite_directly, "wecom") == 1
+    assert await campus.invite("wecom") == 1
     assert len(campus.inbox(ada, "wecom")) == 1
 
 
 async def test_a_corrected_address_cuts_off_the_old_one(campus):
     ada, _ = campus.enrol()
-    await campus.run(outreach.add_staff_mail, "tutor@example.edu")
-    await campus.run(outreach.invite_directly, "email")
+    await campus.run(add_staff_mail, "tutor@example.edu")
+    await campus.invite("email")
     await campus.press(ada, "email", YES["email"])
     campus.edit_roster({(ada.student_id, "email"): "right@example.edu"})
     assert (await campus.send(ada)).reason == "not_joined"
     assert "Nothing more goes to the old one" in campus.mail.received("tutor@example.edu")[-1].text
     assert (await campus.post(campus.link(ada, "email", YES["email"]))).status == 403
     ada.phone.open(campus.link(ada, "email", "Use Telegram"))
-    assert await campus.run(outreach.invite_directly, "email") == 1
+    assert await campus.invite("email") == 1
     assert not ada.phone.last.buttons
     assert len(campus.mail.received("right@example.edu")) == 1
 
 
 async def test_links_from_before_a_reissue_do_nothing(campus):
     ada, _ = campus.enrol()
-    await campus.run(outreach.invite_directly, "email")
+    await campus.invite("email")
     old = campus.link(ada, "email", YES["email"])
-    await campus.run(lambda work, _: revoke(work, work.session.get(Enrolment, ada.id)))
-    assert await campus.run(outreach.invite_directly, "email", []) == 0
-    assert await campus.run(outreach.invite_directly, "email", [ada.student_id]) == 1
+    await campus.run(lambda actor: revoke(actor.work, actor.session.get(Enrolment, ada.id)))
+    assert await campus.invite("email", []) == 0
+    assert await campus.invite("email", [ada.student_id]) == 1
     assert (await campus.post(old)).status == 403
     assert "signed up" in (await campus.press(ada, "email", YES["email"])).text
 
@@ -138,7 +140,7 @@ async def test_a_telegram_student_adds_mail_as_a_fallback(campus):
 async def test_staff_are_added_once_and_only_at_a_real_address(campus):
     campus.enrol()
     for _ in range(2):
-        await campus.run(outreach.add_staff_mail, "tutor@example.edu")
+        await campus.run(add_staff_mail, "tutor@example.edu")
     assert len(campus.mail.received("tutor@example.edu")) == 1
     with pytest.raises(InputError, match="tutor at example"):
-        await campus.run(outreach.add_staff_mail, "tutor at example")
+        await campus.run(add_staff_mail, "tutor at example")

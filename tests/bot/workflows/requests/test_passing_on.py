@@ -2,17 +2,19 @@
 
 import asyncio
 import math
-from pathlib import Path
 
 import httpx
 import pytest
 from starlette.applications import Starlette
 
-from bot.chat.actions import BY_ROLE, perform
-from bot.cli.terminal import at_terminal
+from bot.replies import digest
+from bot.replies import requests as replies
+from bot.replies.reader import Reader
 from bot.web.health import Health, health_route
 from bot.workflows.doctor import examine
-from bot.workflows.joining import outreach
+from bot.workflows.joining.staff import add_staff_mail
+from bot.workflows.requests.answering import open_requests
+from bot.workflows.views.digest import status
 from tests.support.campus import running_campus
 from tests.support.term import weekly
 
@@ -47,9 +49,8 @@ async def faults(term):
     return {check.subject: check.finding for check in checks if check.result == "fault"}
 
 
-def in_terminal(term, action):
-    with at_terminal(term.runtime, Path(term.courses[0].folder)) as asker:
-        return perform(asker, BY_ROLE["staff", action], "")[0].text
+def in_terminal(term, workflow, reply):
+    return term.operate(term.courses[0], lambda actor: reply(Reader.of(actor), workflow(actor))).text
 
 
 async def test_a_request_waits_for_a_tutor_who_has_blocked_the_bot(term, ada, tutor):
@@ -121,7 +122,7 @@ async def test_a_request_goes_to_the_first_tutor_who_joins(term, ada):
 async def test_reading_the_requests_counts_as_having_them(term, ada):
     await term.say(ada, WORDS)
     assert (await health(term))["status"] == "degraded"
-    assert WORDS in in_terminal(term, "requests")
+    assert WORDS in in_terminal(term, open_requests, replies.open_requests)
     assert (await health(term))["status"] == "ok"
 
 
@@ -167,7 +168,7 @@ async def test_the_review_time_counts_from_a_digest_that_arrived(term, ada, tuto
 
 
 async def test_opening_the_draft_starts_the_review_time_too(term, ada, unreviewed):
-    assert "15:00" in in_terminal(term, "status")
+    assert "15:00" in in_terminal(term, status, digest.status)
     await term.wait(hours=4)
     assert len(weekly(ada)) == 2
 
@@ -198,7 +199,7 @@ async def test_mail_that_bounced_once_is_tried_again(tmp_path, monkeypatch):
     async with running_campus(tmp_path, monkeypatch) as campus:
         ada, _ = campus.enrol(channels=["email"])
         await campus.join("email", ada)
-        await campus.run(outreach.add_staff_mail, TUTOR)
+        await campus.run(add_staff_mail, TUTOR)
         campus.mail.block(TUTOR)
         await campus.post((await campus.options(ada, "email")).forms["Send"], text=WORDS)
         await campus.term.tick()

@@ -8,7 +8,6 @@ from sqlmodel import select
 from bot.store.people import Enrolment
 from bot.store.study import Answer, Consent
 from bot.workflows.joining.invitations import revoke
-from bot.workflows.joining.outreach import invite_directly
 from bot.workflows.study import calls
 from tests.bot.workflows.study.conftest import PUBLISHED, everyone_presses, labels
 from tests.support.campus import running_campus
@@ -125,7 +124,7 @@ async def test_the_round_before_the_messages_closes_when_the_first_is_due(term):
 async def test_by_mail_a_student_agrees_corrects_an_answer_and_withdraws(tmp_path, monkeypatch):
     async with running_campus(tmp_path, monkeypatch) as campus:
         ada, _ = campus.enrol(channels=["email"], settings=UNDRAFTED)
-        await campus.run(invite_directly, "email")
+        await campus.invite("email")
         welcome = await campus.press(ada, "email", "Yes, by e-mail")
         await campus.post(welcome.forms[YES])
         await opening(campus.term, campus.course)

@@ -1,0 +1,48 @@
+"""Wording what a workflow sends of its own accord: notices, invitations, and the weekly message's buttons."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from bot.letter import Letter
+from bot.outbox.faults import Fault
+from bot.replies import digest, joining, questions, requests, students, study, views
+from bot.replies.reader import Reader
+from bot.store.people import Recipient
+from bot.workflows.courses.questions import FileQuestions, IdQuestions
+from bot.workflows.joining.outreach import Invited
+from bot.workflows.joining.redeeming import LinkMisused
+from bot.workflows.notices import Notice
+from bot.workflows.requests.passing_on import Request
+from bot.workflows.study.answering import Step
+from bot.workflows.study.consent import ResearchQuestion
+from bot.workflows.views.digest import Digest
+from bot.workflows.views.messages import Rehearsed
+from bot.workflows.week.follow_up import DeliveryReport
+from bot.workflows.week.release import WeeklyMessage
+
+
+def _notice(reader: Reader, notice: Notice) -> Letter:
+    facts = {name: reader.local(v) if isinstance(v, datetime) else v for name, v in notice.facts.items()}
+    return reader.letter(notice.phrase, **facts)
+
+
+WORDERS: dict[type, Callable[[Reader, Any], Letter]] = {
+    Notice: _notice,
+    Digest: digest.digest,
+    Fault: digest.channel_fault,
+    FileQuestions: questions.next_question,
+    IdQuestions: questions.next_question,
+    Rehearsed: views.rehearsed,
+    DeliveryReport: views.delivery_report,
+    Request: requests.request,
+    LinkMisused: joining.link_misused,
+    Invited: students.invitation,
+    WeeklyMessage: students.weekly_message,
+    ResearchQuestion: study.research_question,
+    Step: study.step,
+}
+
+
+def compose(recipient: Recipient, content: object) -> Letter:
+    return WORDERS[type(content)](Reader(**vars(recipient)), content)

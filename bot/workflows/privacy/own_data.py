@@ -1,0 +1,52 @@
+"""A student's rights over their own data: to have a copy, and to have it erased."""
+
+from sqlmodel import col, select
+
+from bot.store.messages import WEEKLY, Contact, Message, State
+from bot.store.people import STUDENT, Address, Link
+from bot.workflows.access import Permit, allowed
+from bot.workflows.courses.open import lock_course
+from bot.workflows.privacy.erasure import erase
+from bot.workflows.study.consent import study_data
+from bot.workflows.views.student import own_progress
+
+
+@allowed(STUDENT)
+def own_data(permit: Permit) -> dict[str, object]:
+    """As a document, ready to be written as JSON."""
+    session, student = permit.session, permit.student
+    links = session.exec(select(Link, Address).join(Address).where(Link.enrolment_id == student.id)).all()
+    since = min(link.linked_at for link, _ in links)
+    messages = select(Message).where(
+        Message.enrolment_id == student.id, col(Message.purpose).in_(WEEKLY), Message.state == State.SENT
+    )
+    # An earlier holder of the link may have written too, and their words are theirs.
+    contacts = select(Contact).where(
+        Contact.enrolment_id == student.id, Contact.kind != "note", Contact.at >= since
+    )
+    progress = own_progress(permit)
+    return {
+        "course": permit.course.settings.name,
+        **student.model_dump(include={"student_id", "name", "email", "wecom_id", "section", "stopped_at"}),
+        "addresses": [
+            {"channel": link.channel, "address": address.handle, "agreed_at": link.agreed_at}
+            for link, address in links
+        ],
+        "your_weeks": progress.values if progress else {},
+        "messages": [
+            message.model_dump(include={"week", "text", "sent_at", "acknowledged_at"})
+            for message in (
+                session.exec(messages.order_by(col(Message.week))) if permit.link.agreed_at else ()
+            )
+        ],
+        "conversation": [
+            contact.model_dump(include={"at", "kind", "text"})
+            for contact in session.exec(contacts.order_by(col(Contact.id)))
+        ],
+        **study_data(session, student),
+    }
+
+
+@allowed(STUDENT)
+def erase_own_data(permit: Permit) -> None:
+    erase(permit.work, lock_course(permit.work, permit.course.id), [permit.student], tell_staff=True)
