@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from engine.course.gradebook import Gradebook
 from engine.course.signals import NAMES
 
 MAX_STUDENTS = 50_000
@@ -52,6 +53,12 @@ class WeeklyTable:
     """
     sources: Mapping[str, str] = field(default_factory=dict)
     """Where that changes what may be said: attendance from a "meeting", video from "completion" ticks."""
+    gradebook: Gradebook = field(default_factory=lambda: Gradebook.blank(0))
+    """The same students by each piece of work. It has no works if the course has no files of marks."""
+
+    def __post_init__(self) -> None:
+        if not self.gradebook.works:
+            object.__setattr__(self, "gradebook", Gradebook.blank(len(self.students)))
 
     @property
     def week(self) -> int:
@@ -75,13 +82,18 @@ class WeeklyTable:
         return tuple(name for name, present in zip(NAMES, known, strict=True) if present)
 
     def up_to(self, week: int) -> Self:
-        return replace(self, values=self.values[:, :week], details=self.details[self.details["week"] <= week])
+        details = self.details[self.details["week"] <= week]
+        gradebook = self.gradebook.up_to(week) if week < self.week else self.gradebook
+        return replace(self, values=self.values[:, :week], details=details, gradebook=gradebook)
 
     def only(self, chosen: NDArray[np.bool_] | NDArray[np.intp]) -> Self:
         """Some of the students, by mask or position."""
         students = self.students.iloc[chosen]
         details = self.details[self.details["student_id"].isin(students.index)]
-        return replace(self, students=students, values=self.values[chosen], details=details)
+        gradebook = self.gradebook.only(chosen)
+        return replace(
+            self, students=students, values=self.values[chosen], details=details, gradebook=gradebook
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each enrolled student and week, with the signals that the course has."""
