@@ -9,7 +9,7 @@ import pandas as pd
 from engine.course.export_settings import ItemSignal
 
 
-class Standing(IntEnum):
+class Listing(IntEnum):
     """How far a file can be trusted to list the class, best first."""
 
     GRADEBOOK = 1
@@ -75,7 +75,7 @@ class Export:
     kind: str
     people: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The fields of `Person`: everyone the file names, as it names them."""
-    standing: Standing = Standing.MENTIONS
+    listing: Listing = Listing.MENTIONS
     snapshot: bool = False
     """It shows how things stood when it was downloaded, not when they happened."""
     taken: datetime | None = None

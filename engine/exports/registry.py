@@ -17,7 +17,7 @@ from engine.course.export_settings import DateOrder, FileSettings
 from engine.course.findings import Choice, FileReport, Question
 from engine.course.settings import CourseSettings
 from engine.errors import InputError
-from engine.exports.export import Export, Standing
+from engine.exports.export import Export, Listing
 from engine.exports.findings_builder import some
 from engine.exports.readers import (
     blackboard,
@@ -177,7 +177,7 @@ def read_file(path: Path, name: str, content: bytes, settings: CourseSettings) -
 
 def _without_shared_keys(export: Export) -> Export:
     """An address or id that a class list gives to two people identifies neither, and must reach neither."""
-    if export.standing is Standing.MENTIONS or export.kind in (WEEKLY_TABLE, MAPPED):
+    if export.listing is Listing.MENTIONS or export.kind in (WEEKLY_TABLE, MAPPED):
         return export
     people = export.people.copy()
     for key in ("id", "login", "email"):

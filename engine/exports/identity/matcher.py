@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from engine.course.findings import Choice
 from engine.course.settings import SETTINGS_FILE, CourseSettings
 from engine.errors import InputError
-from engine.exports.export import Standing
+from engine.exports.export import Listing
 from engine.exports.findings_builder import Notebook, some
 from engine.exports.identity.directory import TELLING, Directory, differ
 from engine.exports.people import Person, each, name_keys, name_words
@@ -45,15 +45,15 @@ class Matcher:
     def admit(self, files: Sequence[Download], known: dict[str, Person]) -> list[str]:
         """Build the class from the files that list it best. Returns those that seem to list another class."""
 
-        def rank(file: Download) -> tuple[Standing, bool]:
+        def rank(file: Download) -> tuple[Listing, bool]:
             return (
-                file.export.standing,
-                file.export.standing is Standing.MENTIONS and file.export.events is None,
+                file.export.listing,
+                file.export.listing is Listing.MENTIONS and file.export.events is None,
             )
 
         lists = [file for file in files if len(file.export.people)]
-        best = min(map(rank, lists), default=(Standing.MENTIONS, True))
-        if best[0] is Standing.MENTIONS and self.directory.ids:
+        best = min(map(rank, lists), default=(Listing.MENTIONS, True))
+        if best[0] is Listing.MENTIONS and self.directory.ids:
             return []
         strangers, titles, admitted = [], set[str](), set[Person]()
         familiar = Directory(self.directory.roster.iloc[:0])
@@ -80,8 +80,8 @@ class Matcher:
             self._admit(people)
         return strangers
 
-    def _may_admit(self, person: Person, standing: Standing) -> bool:
-        teaches = standing is not Standing.GRADEBOOK and self.teachers & name_keys(person.name)
+    def _may_admit(self, person: Person, listing: Listing) -> bool:
+        teaches = listing is not Listing.GRADEBOOK and self.teachers & name_keys(person.name)
         return not (person.staff or teaches or self._is_staff(person) or self._alias(person) is not None)
 
     def _admit(self, people: list[Person]) -> None:
@@ -121,7 +121,7 @@ class Matcher:
         listed: dict[Person, bool] = {}
         for file, people in zip(files, named, strict=True):
             for person in people:
-                listed[person] = listed.get(person, False) or file.export.standing < Standing.MENTIONS
+                listed[person] = listed.get(person, False) or file.export.listing < Listing.MENTIONS
         settled = {person: student for person in listed if (student := self._declared(person)) is not None}
         if open_ones := {person: flag for person, flag in listed.items() if person not in settled}:
             settled |= self.directory.settle(open_ones)

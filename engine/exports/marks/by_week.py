@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from engine.course.findings import Choice
 from engine.course.settings import SETTINGS_FILE
 from engine.errors import InputError
-from engine.exports.export import Standing, State
+from engine.exports.export import Listing, State
 from engine.exports.findings_builder import Notebook, some
 from engine.exports.known import Known
 from engine.exports.marks.item_report import describe_items
@@ -238,7 +238,7 @@ def _finished(book: Markbook, at: int, among: NDArray[np.bool_]) -> NDArray[np.b
 
 
 def _doubt_stale_gradebook(known: Known, notebook: Notebook) -> None:
-    books = [file.download for file in known.files if file.download.export.standing is Standing.GRADEBOOK]
+    books = [file.download for file in known.files if file.download.export.listing is Listing.GRADEBOOK]
     if not books or any(book.week is None for book in books):
         return
     newest = books[-1]

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from engine.course.findings import Choice
 from engine.errors import InputError
-from engine.exports.export import Standing, State
+from engine.exports.export import Listing, State
 from engine.exports.findings_builder import Notebook
 from engine.exports.identity.class_list import Matched
 from engine.exports.known import Known
@@ -67,7 +67,7 @@ class Markbook:
         tells = np.array([item.tells_release for item in items], dtype=bool)
         own = rows["item"].to_numpy(np.intp)
         rows = rows.assign(item=positions[own], top=tops[own], tells=tells[own])
-        if "points" in rows and file.download.export.standing is not Standing.GRADEBOOK:
+        if "points" in rows and file.download.export.listing is not Listing.GRADEBOOK:
             stated = np.array([bool(item.maximum and not item.total) for item in items], dtype=bool)[own]
             for row in rows[stated & (rows["points"] > MOST_EXTRA_CREDIT * rows["top"])].head(1).itertuples():
                 raise InputError(

@@ -1,6 +1,6 @@
 """Blackboard's Grade Center."""
 
-from engine.exports.export import Export, Item, Standing
+from engine.exports.export import Export, Item, Listing
 from engine.exports.people import SOMEONE, people_in
 from engine.exports.readers.gradebook import TOTAL, Column, marks_of, number_in, signal_of
 from engine.exports.readers.markup import plain_text
@@ -33,4 +33,4 @@ def read_gradebook(source: Source) -> Export | None:
         )
         columns.append(Column(item, grid.at(at), comments))
     items, marks = marks_of(columns, persons, source.path)
-    return Export(source.kind, people, Standing.GRADEBOOK, snapshot=True, items=items, marks=marks)
+    return Export(source.kind, people, Listing.GRADEBOOK, snapshot=True, items=items, marks=marks)

@@ -1,6 +1,6 @@
 """Brightspace's gradebook."""
 
-from engine.exports.export import Export, Item, Standing
+from engine.exports.export import Export, Item, Listing
 from engine.exports.people import people_in
 from engine.exports.readers.gradebook import Column, marks_of, number_in, signal_of
 from engine.exports.tables.source import Source
@@ -29,4 +29,4 @@ def read_gradebook(source: Source) -> Export | None:
         share = (grid.at(at) + "/" + grid.column(f"{header[1]} Denominator")).where(grid.at(at) != "", "")
         columns.append(Column(Item(header[1], percent=True, total=True), share))
     items, marks = marks_of(columns, persons, source.path)
-    return Export(source.kind, people, Standing.GRADEBOOK, snapshot=True, items=items, marks=marks)
+    return Export(source.kind, people, Listing.GRADEBOOK, snapshot=True, items=items, marks=marks)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.exports.export import ACTIONS, Action, Export, Item, Standing, span_of
+from engine.exports.export import ACTIONS, Action, Export, Item, Listing, span_of
 from engine.exports.people import people_in
 from engine.exports.readers.gradebook import (
     NUMERIC,
@@ -68,7 +68,7 @@ def read_gradebook(source: Source) -> Export | None:
             percent = "score" in (total[1] or total[2]).lower()
             columns.append(Column(Item(header, percent=percent, total=True), grid.at(at)))
     items, marks = marks_of(columns, persons, source.path)
-    return Export(source.kind, people, Standing.GRADEBOOK, snapshot=True, items=items, marks=marks)
+    return Export(source.kind, people, Listing.GRADEBOOK, snapshot=True, items=items, marks=marks)
 
 
 def _unreleased(grid: Grid, maxima: dict[int, float | None], policies: NDArray[np.str_]) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from engine.course.export_settings import ColumnMapping
 from engine.course.signals import POSITION, SIGNALS
 from engine.errors import InputError
-from engine.exports.export import Export, Item, Standing, span_of
+from engine.exports.export import Export, Item, Listing, span_of
 from engine.exports.people import HEADERS, people_in
 from engine.exports.readers.gradebook import Column, marks_of, signal_of
 from engine.exports.readers.markup import plain_text
@@ -70,7 +70,7 @@ def read_mapped(source: Source, mapping: ColumnMapping) -> Export:
     return Export(
         source.kind,
         people,
-        Standing.MENTIONS if header else Standing.LIST,
+        Listing.MENTIONS if header else Listing.LIST,
         snapshot=not (mapping.date or mapping.week) and bool(items or "{week}" not in str(mapping.signals)),
         span=span_of(times),
         notes=(f"{len(rows):,} rows" + (f" of {', '.join(mapping.signals)}" if mapping.signals else ""),),

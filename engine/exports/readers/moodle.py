@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from engine.exports.export import Export, Item, Standing, span_of
+from engine.exports.export import Export, Item, Listing, span_of
 from engine.exports.people import HEADERS, SOMEONE, people_in
 from engine.exports.readers.gradebook import (
     NUMERIC,
@@ -74,7 +74,7 @@ def read_gradebook(source: Source) -> Export | None:
     return Export(
         source.kind,
         people,
-        Standing.GRADEBOOK,
+        Listing.GRADEBOOK,
         snapshot=True,
         taken=taken[1] if taken else None,
         items=items if marks is None else find_totals(items, marks, suspects),
@@ -117,7 +117,7 @@ def read_worksheet(source: Source) -> Export | None:
         | grid.column(STATUS).str.contains("(?i)in marking|marking completed|in review|ready for release"),
     )
     items, marks = marks_of([column], persons, source.path)
-    return Export(source.kind, people, Standing.LIST, True, span=span_of(times), items=items, marks=marks)
+    return Export(source.kind, people, Listing.LIST, True, span=span_of(times), items=items, marks=marks)
 
 
 def read_quiz(source: Source) -> Export | None:

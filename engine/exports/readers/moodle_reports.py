@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from engine.exports.export import Export, Item, Standing, State, span_of
+from engine.exports.export import Export, Item, Listing, State, span_of
 from engine.exports.people import HEADERS, people_in
 from engine.exports.readers.gradebook import mark_rows
 from engine.exports.readers.markup import plain_text
@@ -58,7 +58,7 @@ def read_completion(source: Source) -> Export | None:
     return Export(
         source.kind,
         people,
-        Standing.LIST,
+        Listing.LIST,
         span=span_of(times),
         source="completion",
         notes=(f'{len(items)} activities; those named as videos, or given signal = "video", count as video',),
@@ -110,7 +110,7 @@ def read_attendance(source: Source) -> Export | None:
     return Export(
         source.kind,
         people,
-        Standing.LIST,
+        Listing.LIST,
         span=span_of(presence["at"]),
         notes=(f"{len(sessions)} sessions, {presence['at'].nunique()} of them taken",),
         presence=presence,
@@ -134,4 +134,4 @@ def read_participants(source: Source) -> Export | None:
         return None
     roles = grid.column("Roles")
     people, _ = people_in(grid, staff=(roles != "") & ~roles.str.contains("(?i)student"))
-    return Export(source.kind, people, Standing.LIST)
+    return Export(source.kind, people, Listing.LIST)

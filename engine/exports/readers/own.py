@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from engine.errors import InputError
-from engine.exports.export import Export, Item, Standing
+from engine.exports.export import Export, Item, Listing
 from engine.exports.people import HEADERS, SOMEONE, Person, people_in
 from engine.exports.readers.gradebook import (
     NUMERIC,
@@ -42,7 +42,7 @@ def weekly_table(source: Source, table: pd.DataFrame) -> Export:
     people = pd.DataFrame(Person()._asdict() | {"id": ids}, dtype=object)
     notes = [f"{len(rows):,} rows of {', '.join(rows.columns[1:-1])}"]
     notes += [f"not read, as they are not signals: {', '.join(others)}"] if others else []
-    return Export(source.kind, people, Standing.LIST, notes=tuple(notes), weekly=rows)
+    return Export(source.kind, people, Listing.LIST, notes=tuple(notes), weekly=rows)
 
 
 def read_class_list(source: Source) -> Export | None:
@@ -79,7 +79,7 @@ def read_mark_sheet(source: Source) -> Export | None:
     if marks is None or len(people) < 0.9 * (persons >= 0).sum():
         return None
     items = find_totals(items, marks, [True] * len(items))
-    return Export(source.kind, people, Standing.LIST, snapshot=True, items=items, marks=marks)
+    return Export(source.kind, people, Listing.LIST, snapshot=True, items=items, marks=marks)
 
 
 def titled(header: str, grid: Grid) -> Item:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from engine.course.findings import Choice
 from engine.course.settings import SETTINGS_FILE, CourseSettings
 from engine.errors import InputError
-from engine.exports.export import Standing
+from engine.exports.export import Listing
 from engine.exports.findings_builder import Notebook
 from engine.exports.known import Known
 from engine.exports.people import Person
@@ -61,7 +61,7 @@ def with_leavers_held(known: Known, notebook: Notebook) -> pd.DataFrame:
     files = [
         file.download.name
         for file in known.files
-        if file.download.export.standing is Standing.GRADEBOOK and file.download.week in (newest, None)
+        if file.download.export.listing is Listing.GRADEBOOK and file.download.week in (newest, None)
     ]
     listed = by_week[newest] | by_week.get(np.inf, False)
     staying = [student_id for student_id, said in known.settings.exports.students.items() if said.stays]
@@ -95,7 +95,7 @@ def _listed_by_week(known: Known) -> dict[float, NDArray[np.bool_]]:
     """Who is in each week's gradebooks, taken together. Undated ones come under infinity."""
     listed: dict[float, NDArray[np.bool_]] = defaultdict(lambda: np.zeros(len(known.students), dtype=bool))
     for file in known.files:
-        if file.download.export.standing is Standing.GRADEBOOK:
+        if file.download.export.listing is Listing.GRADEBOOK:
             week = np.inf if file.download.week is None else file.download.week
             listed[week][[*file.students[file.students >= 0], *file.unsure]] = True
     return dict(listed)
