@@ -103,7 +103,9 @@ class ExportSettings(Section):
     )
     quiet_weeks: tuple[Week, ...] = Field((), description="Weeks that were quiet and yet not a break.")
     outcome: str | None = Field(None, description="The column with the final grade, for training.")
-    pass_mark: float = Field(50, ge=0, le=100, description="The least outcome that passes, out of 100.")
+    pass_mark: float | None = Field(
+        None, ge=0, le=100, description="The least outcome that passes. Else the syllabus's, or 50."
+    )
     encoder: bool = Field(False, description="Judges reflection with the optional sentence encoder.")
     mappings: tuple[ColumnMapping, ...] = Field(
         (), description="How to read any other table, each as [[exports.mappings]]."

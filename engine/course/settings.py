@@ -13,6 +13,7 @@ from engine.course.export_settings import ExportSettings
 from engine.course.grade_settings import GradeSettings
 from engine.course.section import Section
 from engine.course.study_settings import StudySettings
+from engine.course.syllabus import MOST_ADVICE_LETTERS, MOST_LINK_LETTERS, USUAL_PASS_MARK, Link, Syllabus
 from engine.errors import InputError
 
 SETTINGS_FILE = "course.toml"
@@ -42,6 +43,8 @@ class Topic(Section):
         "", description="What the week is about. Advice on discussion and reflection names it."
     )
     keywords: tuple[str, ...] = Field((), description="Words that a relevant forum post would use.")
+    link: Link = Field("", max_length=MOST_LINK_LETTERS, description="The page with the week's materials.")
+    advice: str = Field("", max_length=MOST_ADVICE_LETTERS, description="A line on how to go about the week.")
 
 
 class CourseSettings(Section):
@@ -89,9 +92,16 @@ class CourseSettings(Section):
     )
 
     topics: dict[int, Topic] = Field({}, description="Each week's theme and keywords, as [topics.3].")
+    syllabus: Syllabus = Syllabus()
     exports: ExportSettings = ExportSettings()
     grades: GradeSettings = GradeSettings()
     study: StudySettings | None = None
+
+    @property
+    def outcome_pass_mark(self) -> float:
+        """Where the outcome column is cut."""
+        marks = (self.exports.pass_mark, self.syllabus.pass_mark, USUAL_PASS_MARK)
+        return next(mark for mark in marks if mark is not None)
 
     @field_validator("timezone")
     @classmethod

@@ -10,6 +10,7 @@ import pandas as pd
 
 from engine.course.findings import Choice, Findings
 from engine.course.settings import SETTINGS_FILE, CourseSettings
+from engine.course.syllabus import Syllabus
 from engine.course.table import WeeklyTable
 from engine.errors import InputError, NotCoveredError
 from engine.exports.findings_builder import Notebook
@@ -29,6 +30,11 @@ class Course:
     settings: CourseSettings
     table: WeeklyTable
     findings: Findings
+
+    @property
+    def syllabus(self) -> Syllabus:
+        """What the platform states, under what staff have set. `settings` holds the same."""
+        return self.settings.syllabus
 
 
 def load_roster(folder: Path) -> pd.DataFrame:
@@ -146,7 +152,7 @@ def _with_outcome(contents: Contents, students: pd.DataFrame) -> pd.DataFrame:
     grade = pd.Series(
         np.where(np.isnan(book.score[:, at]), book.points[:, at], book.score[:, at]), students.index
     )
-    passed = (grade.round(6) >= exports.pass_mark).astype(float).where(grade.notna())
+    passed = (grade.round(6) >= contents.settings.outcome_pass_mark).astype(float).where(grade.notna())
     return students.assign(grade=students["grade"].fillna(grade), passed=students["passed"].fillna(passed))
 
 
