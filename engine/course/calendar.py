@@ -35,4 +35,8 @@ class Calendar:
 
     def week_at(self, moment: datetime) -> int:
         """The week that a moment falls in: below 1 before the term, above `weeks` after it."""
-        return (moment.astimezone(self.zone).date() - self.start).days // 7 + 1
+        return self.week_of(moment.astimezone(self.zone).replace(tzinfo=None))
+
+    def week_of(self, local: datetime) -> int:
+        """The same for a local time, as files give it. A whole column of times gives a column of weeks."""
+        return (local - datetime.combine(self.start, time())) // timedelta(weeks=1) + 1

@@ -1,7 +1,6 @@
 """What is noticed along the way, until it becomes `Findings`."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -11,7 +10,7 @@ from engine.course.table import DETAIL_COLUMNS
 
 
 @dataclass
-class Notebook:
+class FindingsBuilder:
     questions: dict[str, Question] = field(default_factory=dict)
     doubts: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
@@ -29,9 +28,3 @@ class Notebook:
             return pd.DataFrame(columns=list(DETAIL_COLUMNS))
         details = pd.concat([frame[list(DETAIL_COLUMNS)] for frame in self.details if len(frame)])
         return details.sort_values(["student_id", "week", "signal", "kind", "title"], ignore_index=True)
-
-
-def some(names: Iterable[object], most: int = 5) -> str:
-    """A list that stays short."""
-    listed = list(map(str, names))
-    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")

@@ -13,12 +13,12 @@ from zoneinfo import ZoneInfo
 
 import pandas as pd
 
+from engine.course.calendar import Calendar
 from engine.course.export_settings import DateOrder, FileSettings
 from engine.course.findings import Choice, FileReport, Question
 from engine.course.settings import CourseSettings
 from engine.errors import InputError
 from engine.exports.export import Export, Listing
-from engine.exports.findings_builder import some
 from engine.exports.readers import (
     blackboard,
     brightspace,
@@ -34,6 +34,7 @@ from engine.exports.readers import (
 from engine.exports.tables.dates import UnknownDateOrderError
 from engine.exports.tables.source import Source
 from engine.exports.tables.students_csv import check_class_size
+from engine.short_list import some
 
 WEEKLY_TABLE = "weekly table"
 EXPLANATIONS = "quiz explanations"
@@ -235,7 +236,7 @@ def _dated(download: Download, settings: CourseSettings) -> Download:
             end = start + timedelta(weeks=when) if start else None
             return replace(download, taken=end, week=when, dated_by=dated_by)
         if when is not None:
-            week = ((when - start).days - EARLY_DAYS) // 7 + 1 if start else None
+            week = Calendar.of(settings).week_of(when - timedelta(EARLY_DAYS)) if start else None
             return replace(download, taken=when, week=week, dated_by=dated_by)
     return download
 

@@ -9,9 +9,9 @@ import pandas as pd
 from engine.course.findings import FileReport
 from engine.course.settings import CourseSettings, read_settings
 from engine.errors import InputError
-from engine.exports.findings_builder import Notebook
+from engine.exports.course_files import CourseFiles, weeks_covered
+from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.identity.class_list import ClassList, gather
-from engine.exports.known import Known, weeks_covered
 from engine.exports.people import Person
 from engine.exports.readers.own import EXPLANATION_COLUMNS, read_explanations, weekly_table
 from engine.exports.registry import EXPLANATIONS, WEEKLY_TABLE, Download, Unread, file_settings, read_file
@@ -35,7 +35,7 @@ class Contents:
     settings: CourseSettings
     class_list: ClassList
     reports: tuple[FileReport, ...]
-    notebook: Notebook
+    findings: FindingsBuilder
     """What holds for every week."""
     has_roster: bool
 
@@ -49,17 +49,17 @@ class Contents:
     def covered(self) -> int:
         return weeks_covered(self.class_list.files, self.settings)
 
-    def after(self, week: int, latest: bool = True) -> Known:
+    def after(self, week: int, latest: bool = True) -> CourseFiles:
         students = with_declared_weeks(self.class_list.students, self.settings, self.has_roster)
-        known = Known(self.settings, students, self.class_list.files, week, latest=True)
+        course = CourseFiles(self.settings, students, self.class_list.files, week, latest=True)
         return replace(
-            known, students=students if self.lacks_start else with_late_joiners(known), latest=latest
+            course, students=students if self.lacks_start else with_late_joiners(course), latest=latest
         )
 
 
 def read_contents(folder: Path, arriving: Mapping[str, bytes] | None = None) -> Contents:
     """`arriving` files are read as if they were in exports/ already."""
-    settings, notebook = read_settings(folder), Notebook()
+    settings, findings = read_settings(folder), FindingsBuilder()
     reports, downloads, roster = [], [], None
     if path := _own_file(folder, ROSTER_FILE):
         roster = read_roster(read_table(path, ROSTER_COLUMNS), path)
@@ -82,15 +82,15 @@ def read_contents(folder: Path, arriving: Mapping[str, bytes] | None = None) -> 
         found = read_file(shown, name, arriving[name] if name in arriving else read_bytes(shown), settings)
         if isinstance(found, Unread):
             reports.append(found.report)
-            notebook.questions.setdefault(found.question.key, found.question)
+            findings.questions.setdefault(found.question.key, found.question)
         else:
             downloads += found
     reports += [
         FileReport(file.name, file.export.kind, (*file.export.notes, *_dating(file))) for file in downloads
     ]
     downloads.sort(key=lambda download: download.order)
-    class_list = gather(folder, downloads, roster, _known_students(folder), settings, notebook)
-    return Contents(folder, settings, class_list, tuple(reports), notebook, roster is not None)
+    class_list = gather(folder, downloads, roster, _known_students(folder), settings, findings)
+    return Contents(folder, settings, class_list, tuple(reports), findings, roster is not None)
 
 
 def files_in(folder: Path) -> Iterator[Path]:

@@ -13,7 +13,7 @@ from engine.course.settings import SETTINGS_FILE, CourseSettings
 from engine.course.syllabus import Syllabus
 from engine.course.table import WeeklyTable
 from engine.errors import InputError, NotCoveredError
-from engine.exports.findings_builder import Notebook
+from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.marks.markbook import Markbook
 from engine.exports.registry import DOWNLOADS
 from engine.exports.signals.activity import count_events
@@ -70,9 +70,9 @@ def survey(contents: Contents, week: int | None = None) -> Course:
     assumed = replace(
         contents,
         settings=contents.settings.model_copy(update={"start": monday}),
-        notebook=copy.deepcopy(contents.notebook),
+        findings=copy.deepcopy(contents.findings),
     )
-    assumed.notebook.ask(
+    assumed.findings.ask(
         "start",
         f"When does week 1 begin? The files begin in the week of {monday}. "
         f"For another day, set start in {SETTINGS_FILE}.",
@@ -83,7 +83,7 @@ def survey(contents: Contents, week: int | None = None) -> Course:
 
 def _with_students(contents: Contents) -> Contents:
     if contents.class_list.students.empty:
-        questions = list(contents.notebook.questions.values())
+        questions = list(contents.findings.questions.values())
         advice = f"Put the gradebook in {contents.folder / EXPORTS_FOLDER}, or add students.csv."
         raise NotCoveredError(
             f"{contents.folder} has no students yet. {questions[0].text if questions else advice}"
@@ -109,27 +109,27 @@ def _covering(contents: Contents, week: int | None) -> Course:
 
 
 def _course(contents: Contents, week: int, latest: bool = True) -> Course:
-    notebook = copy.deepcopy(contents.notebook)
-    table = build_table(contents.after(week, latest), notebook)
+    findings = copy.deepcopy(contents.findings)
+    table = build_table(contents.after(week, latest), findings)
     if contents.settings.exports.outcome:
         table = replace(table, students=_with_outcome(contents, table.students))
     if week:
-        doubt_last_week(table, contents.settings, notebook)
+        doubt_last_week(table, contents.settings, findings)
     have = {*table.signals, *_offered(contents)}
-    notebook.remarks += [
+    findings.remarks += [
         f"For {signal}, download {what}." for signal, what in DOWNLOADS.items() if signal not in have
     ]
-    findings = Findings(
+    found = Findings(
         tuple(
-            replace(file, notes=(*file.notes, *notebook.about.pop(file.name, ())))
+            replace(file, notes=(*file.notes, *findings.about.pop(file.name, ())))
             for file in contents.reports
         ),
-        tuple(notebook.questions.values()),
-        tuple(notebook.doubts),
-        tuple(sorted(notebook.newly_marked)),
-        tuple(notebook.remarks),
+        tuple(findings.questions.values()),
+        tuple(findings.doubts),
+        tuple(sorted(findings.newly_marked)),
+        tuple(findings.remarks),
     )
-    return Course(contents.folder, contents.settings, table, findings)
+    return Course(contents.folder, contents.settings, table, found)
 
 
 def _offered(contents: Contents) -> Iterator[str]:
@@ -146,7 +146,7 @@ def _offered(contents: Contents) -> Iterator[str]:
 
 def _with_outcome(contents: Contents, students: pd.DataFrame) -> pd.DataFrame:
     exports = contents.settings.exports
-    book = Markbook(contents.after(0), Notebook())
+    book = Markbook(contents.after(0), FindingsBuilder())
     if (at := book.catalogue.find(exports.outcome or "")) is None:
         return students
     grade = pd.Series(
@@ -158,9 +158,9 @@ def _with_outcome(contents: Contents, students: pd.DataFrame) -> pd.DataFrame:
 
 def item_scores(folder: Path) -> pd.DataFrame:
     """Students by the titles of items and totals, out of 100. Those with no known maximum are left out."""
-    known = read_contents(folder).after(0)
-    book = Markbook(known, Notebook())
-    scores = pd.DataFrame(book.score, known.students.index, [entry.title for entry in book.entries])
+    course = read_contents(folder).after(0)
+    book = Markbook(course, FindingsBuilder())
+    scores = pd.DataFrame(book.score, course.students.index, [entry.title for entry in book.entries])
     return scores.dropna(axis=1, how="all")
 
 

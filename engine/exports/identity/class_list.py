@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from engine.course.findings import Choice
 from engine.course.settings import CourseSettings
-from engine.exports.findings_builder import Notebook
+from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.identity.directory import Directory
 from engine.exports.identity.matcher import NOBODY, Matcher
 from engine.exports.people import Person
@@ -49,7 +49,7 @@ def gather(
     roster: pd.DataFrame | None,
     known: dict[str, Person],
     settings: CourseSettings,
-    notebook: Notebook,
+    findings: FindingsBuilder,
 ) -> ClassList:
     """`roster` is the whole class, if there is one. `known` students keep their ids."""
     uploads = [file.export.roster for file in downloads if file.export.roster is not None]
@@ -68,13 +68,13 @@ def gather(
     position = np.append(np.argsort(order), NOBODY).astype(np.intp)
     matched = []
     for file, found in zip(files, matcher.identify(files), strict=True):
-        students, unsure, why = matcher.account_for(folder, file, found, notebook)
+        students, unsure, why = matcher.account_for(folder, file, found, findings)
         if why:
             refused[file.name] = why
         else:
             matched.append(Matched(file, position[students], position[unsure]))
     for name, why in refused.items():
-        _set_aside(name, why, notebook)
+        _set_aside(name, why, findings)
     return ClassList(directory.as_roster().iloc[order], tuple(matched), directory, refused)
 
 
@@ -90,12 +90,12 @@ def _other_term(file: Download, settings: CourseSettings) -> str:
     return ""
 
 
-def _set_aside(name: str, why: str, notebook: Notebook) -> None:
-    notebook.about[name].append(f"not used: {why}")
-    notebook.doubts.append(
+def _set_aside(name: str, why: str, findings: FindingsBuilder) -> None:
+    findings.about[name].append(f"not used: {why}")
+    findings.doubts.append(
         f"{name} looks like another course's file: {why}. Remove it, or say that it belongs."
     )
-    notebook.ask(
+    findings.ask(
         f"belongs:{name}",
         f"Does {name} belong to this course? It is not used for now, as {why}.",
         Choice("No, leave it out", ("exports", "files", name, "use"), False),

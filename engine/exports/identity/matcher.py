@@ -13,12 +13,13 @@ from engine.course.findings import Choice
 from engine.course.settings import SETTINGS_FILE, CourseSettings
 from engine.errors import InputError
 from engine.exports.export import Listing
-from engine.exports.findings_builder import Notebook, some
+from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.identity.directory import TELLING, Directory, differ
 from engine.exports.people import Person, each, name_keys, name_words
 from engine.exports.registry import WEEKLY_TABLE, Download, file_settings
 from engine.exports.tables.read_tables import plain
 from engine.exports.tables.students_csv import ROSTER_FILE
+from engine.short_list import some
 
 LEAST_SHARED = 0.25
 """A file that shares less than this with the class, counted either way, is taken for another course's."""
@@ -163,7 +164,7 @@ class Matcher:
         return bool(self.staff) and any(self.staff & name_keys(label) for label in _labels(person))
 
     def account_for(
-        self, folder: Path, file: Download, found: Found, notebook: Notebook
+        self, folder: Path, file: Download, found: Found, findings: FindingsBuilder
     ) -> tuple[NDArray[np.intp], list[int], str]:
         """Each person's student; the students it leaves unsure; and why the file is not ours, if so."""
         students = np.array([one if isinstance(one, int) else NOBODY for one in found], dtype=np.intp)
@@ -188,7 +189,7 @@ class Matcher:
             notes += [f"not matched, and left out: {some(unknown)}"] if unknown else []
             if staff := sorted(set(others) - {*unknown, *clashes}):
                 notes.append(f"staff and test accounts, left out: {some(staff)}")
-            notebook.about[file.name] += notes
+            findings.about[file.name] += notes
         shared = len(seen) + len(clashes)
         if (
             _strangers(shared, shared + len(unknown), len(self.directory.ids))
@@ -201,9 +202,9 @@ class Matcher:
         unsure: set[int] = set()
         for person, could in sorted(clashes.items(), key=lambda pair: pair[0]):
             unsure |= could - seen
-            notebook.about[file.name].append(f"{person} could be {self._names(could)}, so is not counted")
+            findings.about[file.name].append(f"{person} could be {self._names(could)}, so is not counted")
             if self._alias(person) is None:
-                self._ask_which(file, person, could, notebook)
+                self._ask_which(file, person, could, findings)
         absent = (
             [student for student in range(len(self.directory.ids)) if student not in seen] if unknown else []
         )
@@ -212,17 +213,17 @@ class Matcher:
             compared = absent if len(unknown) * len(absent) <= MOST_COMPARED else []
             if alike := {at for at in compared if _alike(person, self.directory.students[at])}:
                 unsure |= alike
-                self._ask_whether(file, person, alike, notebook)
+                self._ask_whether(file, person, alike, findings)
             else:
                 strays.append(person)
         if strays and (events := file.export.events) is not None:
             active = set(each(file.export.people.iloc[events["person"].unique()]))
             silent = set(absent) - self.logged - unsure
-            unsure |= self._ask_about_strays(file, [one for one in strays if one in active], silent, notebook)
+            unsure |= self._ask_about_strays(file, [one for one in strays if one in active], silent, findings)
         return students, sorted(unsure), ""
 
     def _ask_about_strays(
-        self, file: Download, strays: list[Person], silent: set[int], notebook: Notebook
+        self, file: Download, strays: list[Person], silent: set[int], findings: FindingsBuilder
     ) -> set[int]:
         """The students in no log who may be in this one under quite another name."""
 
@@ -247,7 +248,7 @@ class Matcher:
             if len(open_ones) > 1 or len(could) > 1:
                 choices.insert(0, choices.pop())
             more = " or another student" if len(could) > MOST_OFFERED else ""
-            notebook.ask(
+            findings.ask(
                 f"who:{person.label}",
                 f"{file.name} names {person}, who is not in the class. "
                 f"Is that {self._names(could)}{more}, for whom no log shows any activity?",
@@ -256,7 +257,7 @@ class Matcher:
             )
         return set().union(*candidates.values())
 
-    def _ask_which(self, file: Download, person: Person, could: set[int], notebook: Notebook) -> None:
+    def _ask_which(self, file: Download, person: Person, could: set[int], findings: FindingsBuilder) -> None:
         keyed = person.label != person.name
         how = (
             "Their profile's address on the platform shows the number."
@@ -267,11 +268,13 @@ class Matcher:
         choices = [Choice("Can't tell: leave it blank", ("exports", "aliases", person.label), "")]
         choices += [*self._choices(person, could), _not_a_student(person)] if keyed else []
         text = f"{file.name} names {person}, who could be {self._names(could)}. Who is it? {how}"
-        notebook.ask(f"who:{person.label}", text.strip(), *choices)
+        findings.ask(f"who:{person.label}", text.strip(), *choices)
 
-    def _ask_whether(self, file: Download, person: Person, alike: set[int], notebook: Notebook) -> None:
+    def _ask_whether(
+        self, file: Download, person: Person, alike: set[int], findings: FindingsBuilder
+    ) -> None:
         text = f"{file.name} names {person}, who is not in the class. Is that {self._names(alike)}?"
-        notebook.ask(f"who:{person.label}", text, *self._choices(person, alike), _not_a_student(person))
+        findings.ask(f"who:{person.label}", text, *self._choices(person, alike), _not_a_student(person))
 
     def _choices(self, person: Person, students: set[int]) -> list[Choice]:
         ordered = sorted(students, key=self.directory.ids.__getitem__)[:MOST_OFFERED]

@@ -2,9 +2,9 @@
 
 from engine.course.settings import SETTINGS_FILE
 from engine.exports.export import Item, State
-from engine.exports.findings_builder import some
 from engine.exports.marks.items import NO_ITEM
 from engine.exports.marks.markbook import Markbook
+from engine.short_list import some
 
 COUNTED = {
     State.MARKED: "marked",
@@ -14,7 +14,7 @@ COUNTED = {
 
 
 def describe_items(book: Markbook, weeks: dict[int, int | None]) -> None:
-    notebook, known = book.notebook, book.known
+    findings, course = book.findings, book.course
     described: set[tuple[str, int]] = set()
     # Every week's gradebook has the same items, so only the newest lists them.
     for file, positions in reversed(book.catalogue.positions.items()):
@@ -30,29 +30,31 @@ def describe_items(book: Markbook, weeks: dict[int, int | None]) -> None:
             notes.append(f"totals and other columns that are not items ({len(totals)}): {some(totals)}")
         if len(fresh) < len(placed):
             notes.append(f"columns listed under a later download: {len(placed) - len(fresh)}")
-        notebook.about[file.download.name] += notes
-    hidden = (book.state[known.enrolled] == State.UNRELEASED).any(axis=0)
+        findings.about[file.download.name] += notes
+    hidden = (book.state[course.enrolled] == State.UNRELEASED).any(axis=0)
     if held := [
         book.entries[at].title for at in weeks if hidden[at] and book.entries[at].settings.released is None
     ]:
-        notebook.remarks.append(
+        findings.remarks.append(
             f"Marks that students may not see yet are left out: {some(held)}. "
             f"If they can see an item's, set released = true for it in {SETTINGS_FILE}."
         )
-    first = min((file.download.week or 0 for file in known.files if file.download.export.snapshot), default=0)
+    first = min(
+        (file.download.week or 0 for file in course.files if file.download.export.snapshot), default=0
+    )
     lumped = [
         book.entries[at]
         for at, week in weeks.items()
         if week == first and (book.first_marked[:, at] == first).any()
     ]
     if first > 1 and len(titles := [entry.title for entry in lumped if not entry.settings.week]) > 1:
-        notebook.remarks.append(
+        findings.remarks.append(
             f"{some(titles)} count in week {first}, that of the first gradebook. "
             f"If some were due earlier, set their week in {SETTINGS_FILE}."
         )
-    unknown = [title for title in known.settings.exports.items if book.catalogue.find(title) is None]
-    if unknown and known.latest:
-        notebook.remarks.append(f"{SETTINGS_FILE} names items that no file has yet: {some(unknown)}.")
+    unknown = [title for title in course.settings.exports.items if book.catalogue.find(title) is None]
+    if unknown and course.latest:
+        findings.remarks.append(f"{SETTINGS_FILE} names items that no file has yet: {some(unknown)}.")
 
 
 def _describe(book: Markbook, at: int, item: Item, week: int | None) -> str:

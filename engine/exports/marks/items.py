@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.course.export_settings import ItemSettings, ItemSignal
+from engine.exports.course_files import CourseFiles
 from engine.exports.export import Item
 from engine.exports.identity.class_list import Matched
-from engine.exports.known import Known
 from engine.exports.registry import file_settings
 from engine.exports.tables.read_tables import plain
 
@@ -61,23 +61,23 @@ class Entry:
 
 
 class Catalogue:
-    def __init__(self, known: Known) -> None:
+    def __init__(self, course: CourseFiles) -> None:
         self.entries: list[Entry] = []
-        self.declared = {plain(title): said for title, said in known.settings.exports.items.items()}
+        self.declared = {plain(title): said for title, said in course.settings.exports.items.items()}
         self.positions: dict[Matched, NDArray[np.intp]] = {
-            file: np.full(len(file.download.export.items), NO_ITEM) for file in known.files
+            file: np.full(len(file.download.export.items), NO_ITEM) for file in course.files
         }
         """For each file, the entry of each of its items."""
         self._by_key: dict[tuple[str, str], int] = {}
         self._by_title: dict[tuple[bool, str], int] = {}
         self._by_digest: dict[str, int] = {}
         versions = [
-            (file, at, item) for file in known.files for at, item in enumerate(file.download.export.items)
+            (file, at, item) for file in course.files for at, item in enumerate(file.download.export.items)
         ]
         for file, at, item in sorted(
             versions, key=lambda version: (version[2].mention, version[2].from_file_name)
         ):
-            if item.from_file_name and (title := file_settings(file.download.name, known.settings).item):
+            if item.from_file_name and (title := file_settings(file.download.name, course.settings).item):
                 item = replace(item, title=title)
             self.positions[file][at] = self._place(file, item)
 

@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 
 from engine.course.findings import Choice
 from engine.errors import InputError
+from engine.exports.course_files import CourseFiles
 from engine.exports.export import Listing, State
-from engine.exports.findings_builder import Notebook
+from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.identity.class_list import Matched
-from engine.exports.known import Known
 from engine.exports.marks.items import NO_ITEM, Catalogue
 from engine.exports.marks.videos import watched
 
@@ -18,11 +18,11 @@ MOST_EXTRA_CREDIT = 1.25
 
 
 class Markbook:
-    def __init__(self, known: Known, notebook: Notebook) -> None:
-        self.known, self.notebook = known, notebook
-        self.catalogue = Catalogue(known)
+    def __init__(self, course: CourseFiles, findings: FindingsBuilder) -> None:
+        self.course, self.findings = course, findings
+        self.catalogue = Catalogue(course)
         self.entries = self.catalogue.entries
-        shape = (len(known.students), len(self.entries))
+        shape = (len(course.students), len(self.entries))
         self.state = np.full(shape, UNLISTED, dtype=np.int8)
         self.points = np.full(shape, np.nan)
         self.score = np.full(shape, np.nan)
@@ -36,12 +36,12 @@ class Markbook:
         self._origin = np.full(shape, -1, dtype=np.int32)
         self._vouched = np.zeros(shape, dtype=bool)
 
-        marks = [(file, self._placed(file, rows)) for file, rows in known.each("marks")]
+        marks = [(file, self._placed(file, rows)) for file, rows in course.each("marks")]
         attempts = [
             rows.assign(file=at) for at, (file, rows) in enumerate(marks) if not file.download.export.snapshot
         ]
         if plays := [
-            self._placed(file, rows).drop(columns=["top", "tells"]) for file, rows in known.each("plays")
+            self._placed(file, rows).drop(columns=["top", "tells"]) for file, rows in course.each("plays")
         ]:
             attempts.append(watched(pd.concat(plays)).assign(top=100, tells=True, file=-1))
         if attempts:
@@ -72,7 +72,7 @@ class Markbook:
             for row in rows[stated & (rows["points"] > MOST_EXTRA_CREDIT * rows["top"])].head(1).itertuples():
                 raise InputError(
                     f"{file.download.path}, column {self.entries[row.item].title}: student "
-                    f"{self.known.students.index[row.student]} has {row.points:g} out of {row.top:g}. "
+                    f"{self.course.students.index[row.student]} has {row.points:g} out of {row.top:g}. "
                     "Correct the mark or the maximum."
                 )
         return rows[rows["item"] != NO_ITEM]
@@ -87,7 +87,7 @@ class Markbook:
         self.best_attempt[best["student"], best["item"]] = best["at"]
 
     def _add_snapshot(self, file: Matched, rows: pd.DataFrame) -> None:
-        download, number = file.download, self.known.files.index(file)
+        download, number = file.download, self.course.files.index(file)
         self._note_handing_in(rows)
         rows = _best(rows, "points")
         cell = rows["student"].to_numpy(), rows["item"].to_numpy()
@@ -101,7 +101,7 @@ class Markbook:
         if not download.dated:
             rivals = [
                 at
-                for at, other in enumerate(self.known.files)
+                for at, other in enumerate(self.course.files)
                 if other.download.export.kind == download.export.kind
             ]
             differs = np.abs(self.points[cell] - rows["points"].to_numpy()) > 1e-6
@@ -116,8 +116,8 @@ class Markbook:
             self.first_marked[cell] = np.fmin(self.first_marked[cell], marked)
 
     def _ask_date(self, name: str) -> None:
-        week = max(self.known.week, 1)
-        self.notebook.ask(
+        week = max(self.course.week, 1)
+        self.findings.ask(
             f"date:{name}",
             f"{name} has no date, and some of its marks differ from another download's. "
             "At the end of which week was it downloaded?",

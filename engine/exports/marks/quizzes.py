@@ -12,7 +12,7 @@ ATTEMPT = ["student", "item", "at"]
 def wrong_answers(book: Markbook, marks: pd.DataFrame) -> pd.DataFrame:
     """Details of kind "wrong_answer", from the attempt that counts, once classmates have taken the quiz."""
     frames = [
-        rows.assign(item=book.catalogue.positions[file][0]) for file, rows in book.known.each("answers")
+        rows.assign(item=book.catalogue.positions[file][0]) for file, rows in book.course.each("answers")
     ]
     if not frames:
         return marks.iloc[:0]
@@ -34,7 +34,7 @@ def wrong_answers(book: Markbook, marks: pd.DataFrame) -> pd.DataFrame:
     wrong: pd.DataFrame = answers[answers["wrong"]].merge(short, on=["student", "item"])
 
     explained = {}
-    for file in book.known.files:
+    for file in book.course.files:
         if (table := file.download.export.explanations) is not None:
             for quiz, question, explanation in table.to_numpy().tolist():
                 explained[book.catalogue.find(quiz), plain(question).removeprefix("q").lstrip(".")] = (

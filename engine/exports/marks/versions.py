@@ -18,9 +18,9 @@ RESIT = re.compile(
 
 def ask_about_versions(book: Markbook, items: list[int]) -> set[int]:
     """Asks about columns that complement each other. Returns those whose gaps must stay blank meanwhile."""
-    enrolled = book.known.enrolled[:, None]
+    enrolled = book.course.enrolled[:, None]
     done = (book.state[:, items] >= State.SUBMITTED) & enrolled
-    lacks = (book.state[:, items] == State.MISSING) & enrolled & (book.known.share(done, enrolled) > 0)
+    lacks = (book.state[:, items] == State.MISSING) & enrolled & (book.course.share(done, enrolled) > 0)
     counts = done.sum(axis=0)
     both, fills = done.T.astype(float) @ done, lacks.T.astype(float) @ done
     # Nearly all who did the smaller column lack the larger one, and they are most of those who lack it.
@@ -41,7 +41,7 @@ def ask_about_versions(book: Markbook, items: list[int]) -> set[int]:
             if resit
             else f"has marks for {fills[large, small]:.0f} students who have none in"
         )
-        book.notebook.ask(
+        book.findings.ask(
             f"versions:{entry.title}",
             f'"{entry.title}" {why} "{titles[large]}". Are they versions of one piece of work?',
             Choice(
@@ -69,7 +69,7 @@ def ask_about_renames(book: Markbook, items: list[int]) -> set[int]:
             and np.isclose(marks, book.points[shared, new]).mean() >= 0.8
             and (alongside or marks.std())
         ):
-            book.notebook.ask(
+            book.findings.ask(
                 f"rename:{after.title}",
                 f'"{before.title}" is gone from the gradebook, and "{after.title}" has its marks. '
                 "Was it renamed?",
@@ -84,7 +84,7 @@ def _snapshots(book: Markbook, entry: Entry) -> list[int]:
     files = [
         file for file, item in entry.versions if file.download.export.snapshot and not item.from_file_name
     ]
-    return sorted(map(book.known.files.index, files))
+    return sorted(map(book.course.files.index, files))
 
 
 def _likeness(one: str, other: str) -> float:

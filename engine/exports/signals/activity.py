@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from engine.exports.course_files import CourseFiles, first_moment, log_reach
 from engine.exports.export import ACTIONS, Action
-from engine.exports.findings_builder import Notebook, some
-from engine.exports.known import Known, first_moment, log_reach
+from engine.exports.findings_builder import FindingsBuilder
+from engine.short_list import some
 
 COUNTED = {
     "clicks": ACTIONS,
@@ -17,56 +18,56 @@ QUIET_DAYS = 3
 """A gap this short before a log's first event is only a quiet weekend."""
 
 
-def events_of(known: Known) -> pd.DataFrame | None:
+def events_of(course: CourseFiles) -> pd.DataFrame | None:
     """student, week, action and count, for the weeks so far.
 
     Within one log every row counts. Where logs overlap, the fullest count of each minute stands, which
     holds even if an activity was renamed or a spreadsheet dropped the seconds in between.
     """
-    logs = [rows.assign(week=known.weeks_of(rows["at"])) for _, rows in known.each("events")]
-    logs = [rows[rows["week"].between(1, known.week)] for rows in logs]
+    logs = [rows.assign(week=course.weeks_of(rows["at"])) for _, rows in course.each("events")]
+    logs = [rows[rows["week"].between(1, course.week)] for rows in logs]
     if len(logs) < 2:
         return logs[0] if logs else None
     minutes = 7 * 24 * 60
     counts = []
     for rows in logs:
-        minute = ((rows["at"] - first_moment(known.settings)) // pd.Timedelta(minutes=1)).to_numpy()
-        key = (minute * len(known.students) + rows["student"].to_numpy()) * len(ACTIONS) + rows[
+        minute = ((rows["at"] - first_moment(course.settings)) // pd.Timedelta(minutes=1)).to_numpy()
+        key = (minute * len(course.students) + rows["student"].to_numpy()) * len(ACTIONS) + rows[
             "action"
         ].to_numpy()
         counts.append(rows["count"].groupby(key, sort=False).sum())
     fullest = pd.concat(counts).groupby(level=0, sort=False).max()
     rest, action = np.divmod(fullest.index.to_numpy(), len(ACTIONS))
-    minute, student = np.divmod(rest, len(known.students))
+    minute, student = np.divmod(rest, len(course.students))
     return pd.DataFrame(
         {"student": student, "week": minute // minutes + 1, "action": action, "count": fullest.to_numpy()}
     )
 
 
-def activity_signals(known: Known, notebook: Notebook) -> dict[str, NDArray[np.float64]]:
-    if (events := events_of(known)) is None:
+def activity_signals(course: CourseFiles, findings: FindingsBuilder) -> dict[str, NDArray[np.float64]]:
+    if (events := events_of(course)) is None:
         return {}
-    spanned, sure = _spanned(known)
-    gaps = [week for week in np.flatnonzero(~spanned) + 1 if week not in known.settings.breaks]
-    if known.week in gaps:
-        notebook.doubts.append(
-            f"The course log does not span all of week {known.week}. Download it again, for all days."
+    spanned, sure = _spanned(course)
+    gaps = [week for week in np.flatnonzero(~spanned) + 1 if week not in course.settings.breaks]
+    if course.week in gaps:
+        findings.doubts.append(
+            f"The course log does not span all of week {course.week}. Download it again, for all days."
         )
-    if earlier := [week for week in gaps if week < known.week]:
-        notebook.remarks.append(f"No log spans week {some(earlier)}, so activity is blank there.")
+    if earlier := [week for week in gaps if week < course.week]:
+        findings.remarks.append(f"No log spans week {some(earlier)}, so activity is blank there.")
     signals = {}
     for name, actions in COUNTED.items():
         rows = events[events["action"].isin([ACTIONS.index(action) for action in actions])]
         if len(rows) or name == "clicks":
-            signals[name] = np.where(sure, np.nan_to_num(known.spread(rows, "count", "sum")), np.nan)
+            signals[name] = np.where(sure, np.nan_to_num(course.spread(rows, "count", "sum")), np.nan)
     return signals
 
 
-def _spanned(known: Known) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+def _spanned(course: CourseFiles) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """The weeks that the logs span; and, by student, those in which the logs are sure who they are."""
-    start = first_moment(known.settings)
-    days = np.zeros((len(known.students) + 1, known.week * 7), dtype=bool)
-    for file in known.files:
+    start = first_moment(course.settings)
+    days = np.zeros((len(course.students) + 1, course.week * 7), dtype=bool)
+    for file in course.files:
         download = file.download
         if download.export.events is not None and download.export.span:
             first = (download.export.span[0] - start).days
@@ -75,19 +76,19 @@ def _spanned(known: Known) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
             covered = np.ones(len(days), dtype=bool)
             covered[file.unsure] = False
             days[covered, max(first, 0) : max((log_reach(download) - start).days + 1, 0)] = True
-    weeks = np.asarray(days.reshape(len(days), known.week, 7).all(axis=2))
+    weeks = np.asarray(days.reshape(len(days), course.week, 7).all(axis=2))
     return weeks[-1], weeks[:-1]
 
 
-def count_events(known: Known) -> pd.DataFrame:
+def count_events(course: CourseFiles) -> pd.DataFrame:
     """Each student's published counts so far, for the kinds of event that the logs have."""
-    if (events := events_of(known)) is None:
-        return pd.DataFrame(index=known.students.index)
+    if (events := events_of(course)) is None:
+        return pd.DataFrame(index=course.students.index)
     counts = events.groupby(["student", "action"])["count"].sum().unstack(fill_value=0)
-    counts = counts.reindex(range(len(known.students)), fill_value=0).astype(float)
+    counts = counts.reindex(range(len(course.students)), fill_value=0).astype(float)
     counts = counts.set_axis([ACTIONS[int(action)].value for action in counts.columns], axis=1)
     if Action.SLIDES in counts:
         counts[Action.PAGE.value] = counts.get(Action.PAGE.value, 0) + counts[Action.SLIDES.value]
-    spanned, sure = _spanned(known)
+    spanned, sure = _spanned(course)
     counts[(sure != spanned).any(axis=1)] = np.nan
-    return counts.drop(columns=[Action.OTHER, Action.FORUM], errors="ignore").set_axis(known.students.index)
+    return counts.drop(columns=[Action.OTHER, Action.FORUM], errors="ignore").set_axis(course.students.index)

@@ -7,7 +7,7 @@ from engine.course.findings import Choice
 from engine.course.settings import CourseSettings
 from engine.course.signals import POSITION
 from engine.course.table import WeeklyTable
-from engine.exports.findings_builder import Notebook
+from engine.exports.findings_builder import FindingsBuilder
 
 EVERY_WEEK = ("clicks", "content_views", "attendance", "video", "forum_activity")
 """Signals that a class shows week in, week out, surest first."""
@@ -17,7 +17,7 @@ DROP = 0.4
 """Less than this share of the usual is a drop that no ordinary week shows."""
 
 
-def doubt_last_week(table: WeeklyTable, settings: CourseSettings, notebook: Notebook) -> None:
+def doubt_last_week(table: WeeklyTable, settings: CourseSettings, findings: FindingsBuilder) -> None:
     week, enrolled = table.week, table.enrolled
     unusual = {*settings.breaks, *settings.exports.quiet_weeks}
     earlier = [at for at in range(week - 1) if at + 1 not in unusual][-RECENT_WEEKS:]
@@ -27,7 +27,7 @@ def doubt_last_week(table: WeeklyTable, settings: CourseSettings, notebook: Note
     among = enrolled[enrolled[:, -1]][:, [*earlier, week - 1]]
     now, before = values[:, -1], values[:, -2]
     if np.array_equal(now, before, equal_nan=True) and len(np.unique(now[~np.isnan(now)])) > 10:
-        notebook.doubts.append(
+        findings.doubts.append(
             f"Every figure for week {week} is the same as for week {earlier[-1] + 1}, so they look copied. "
             "Add this week's own."
         )
@@ -40,15 +40,15 @@ def doubt_last_week(table: WeeklyTable, settings: CourseSettings, notebook: Note
     signal = values[..., POSITION[name]]
     filled, active = ~np.isnan(signal), signal > 0
     # A week may have no class or no video, but it always has clicks.
-    if not filled[:, -1].any() and (name in ("attendance", "video") or notebook.doubts):
+    if not filled[:, -1].any() and (name in ("attendance", "video") or findings.doubts):
         return
     if filled[:, -1].mean() < 0.7 * _usual(filled, among):
-        notebook.doubts.append(
+        findings.doubts.append(
             f"Week {week} has {name} for only {filled[:, -1].sum()} of {len(signal)} students. "
             "Add the rest of the week's figures."
         )
         if not filled[:, -1].any():
-            _ask_about_break(week, f"Week {week} has no {name}.", notebook)
+            _ask_about_break(week, f"Week {week} has no {name}.", findings)
         return
     usual = _usual(active, among)
     # Activity tails off in a term's last week.
@@ -56,10 +56,10 @@ def doubt_last_week(table: WeeklyTable, settings: CourseSettings, notebook: Note
     if usual * len(signal) >= SMALLEST_CLASS and active[:, -1].mean() < least:
         share = active[:, -1].mean()
         facts = f"Only {share:.0%} of the class show any {name} in week {week}, against {usual:.0%} usually."
-        notebook.doubts.append(
+        findings.doubts.append(
             f"{facts} If it was a break, list it under breaks; else add a complete download."
         )
-        _ask_about_break(week, facts, notebook)
+        _ask_about_break(week, facts, findings)
         return
     sections = table.students["section"].to_numpy()[enrolled[:, -1]]
     for section in sorted(set(sections) - set(sections[active[:, -1]])):
@@ -70,9 +70,9 @@ def doubt_last_week(table: WeeklyTable, settings: CourseSettings, notebook: Note
             and _usual(active[members], among[members]) > 0.7
         ):
             facts = f"Nobody in section {section} shows any {name} in week {week}."
-            notebook.doubts.append(f"{facts} Add a download that has all sections.")
+            findings.doubts.append(f"{facts} Add a download that has all sections.")
             right = Choice("The figures are right", ("exports", "quiet_weeks"), [week])
-            notebook.ask(
+            findings.ask(
                 f"quiet:{week}", f"{facts} Add the missing download, or are the figures right?", right
             )
 
@@ -82,8 +82,8 @@ def _usual(shown: NDArray[np.bool_], among: NDArray[np.bool_]) -> float:
     return float(np.median((shown & among).sum(axis=0)[:-1] / np.maximum(among.sum(axis=0)[:-1], 1)))
 
 
-def _ask_about_break(week: int, facts: str, notebook: Notebook) -> None:
-    notebook.ask(
+def _ask_about_break(week: int, facts: str, findings: FindingsBuilder) -> None:
+    findings.ask(
         f"break:{week}",
         f"{facts} Was it a break?",
         Choice("Yes, a break", ("breaks",), [week]),

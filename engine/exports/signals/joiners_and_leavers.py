@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from engine.course.findings import Choice
 from engine.course.settings import SETTINGS_FILE, CourseSettings
 from engine.errors import InputError
+from engine.exports.course_files import CourseFiles
 from engine.exports.export import Listing
-from engine.exports.findings_builder import Notebook
-from engine.exports.known import Known
+from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.people import Person
 from engine.exports.registry import file_settings
 
@@ -34,45 +34,45 @@ def with_declared_weeks(students: pd.DataFrame, settings: CourseSettings, has_ro
     return students
 
 
-def with_late_joiners(known: Known) -> pd.DataFrame:
+def with_late_joiners(course: CourseFiles) -> pd.DataFrame:
     """Someone joined late if the platform says so, or if an earlier gradebook had their classmates only."""
-    joined = np.full(len(known.students), np.nan)
+    joined = np.full(len(course.students), np.nan)
     before = np.zeros(len(joined), dtype=bool)
-    for week, listed in sorted(_listed_by_week(known).items()):
+    for week, listed in sorted(_listed_by_week(course).items()):
         if week < np.inf and (listed & before).sum() > listed.sum() / 2:
-            new = listed & ~before & (known.share(before[:, None], listed[:, None])[:, 0] > 0)
+            new = listed & ~before & (course.share(before[:, None], listed[:, None])[:, 0] > 0)
             joined[new] = week
         before |= listed
-    for _, rows in known.each("joins"):
-        joined[rows["student"]] = np.fmin(joined[rows["student"]], known.weeks_of(rows["at"]))
+    for _, rows in course.each("joins"):
+        joined[rows["student"]] = np.fmin(joined[rows["student"]], course.weeks_of(rows["at"]))
     if not np.isnan(joined).all():
-        for _, rows in known.each("events"):
+        for _, rows in course.each("events"):
             first = rows.groupby("student")["at"].min()
-            joined[first.index] = np.minimum(joined[first.index], known.weeks_of(first))
-    found = pd.Series(joined, known.students.index).where(joined > 1)
-    return known.students.assign(joined_week=known.students["joined_week"].fillna(found))
+            joined[first.index] = np.minimum(joined[first.index], course.weeks_of(first))
+    found = pd.Series(joined, course.students.index).where(joined > 1)
+    return course.students.assign(joined_week=course.students["joined_week"].fillna(found))
 
 
-def with_leavers_held(known: Known, notebook: Notebook) -> pd.DataFrame:
-    students, by_week = known.students, _listed_by_week(known)
+def with_leavers_held(course: CourseFiles, findings: FindingsBuilder) -> pd.DataFrame:
+    students, by_week = course.students, _listed_by_week(course)
     if not by_week:
         return students
     newest = max(by_week.keys() - {np.inf} or by_week)
     files = [
         file.download.name
-        for file in known.files
+        for file in course.files
         if file.download.export.listing is Listing.GRADEBOOK and file.download.week in (newest, None)
     ]
     listed = by_week[newest] | by_week.get(np.inf, False)
-    staying = [student_id for student_id, said in known.settings.exports.students.items() if said.stays]
-    expected = students["left_week"].isna() & ~(students["joined_week"] > min(newest, known.week))
+    staying = [student_id for student_id, said in course.settings.exports.students.items() if said.stays]
+    expected = students["left_week"].isna() & ~(students["joined_week"] > min(newest, course.week))
     missing = (expected & ~students.index.isin(staying)).to_numpy() & ~listed
-    whole_section = missing & (known.share(listed[:, None], expected.to_numpy()[:, None])[:, 0] == 0)
+    whole_section = missing & (course.share(listed[:, None], expected.to_numpy()[:, None])[:, 0] == 0)
     partial = missing.sum() > max(2, MOST_LEAVERS * expected.sum()) or whole_section.sum() > 2
-    if partial and not any(file_settings(name, known.settings).complete for name in files):
+    if partial and not any(file_settings(name, course.settings).complete for name in files):
         lack = f"The newest gradebook, {files[-1]}, lacks {missing.sum()} of the {expected.sum()} students."
-        notebook.doubts.append(f"{lack} Add the gradebook for all sections and groups.")
-        notebook.ask(
+        findings.doubts.append(f"{lack} Add the gradebook for all sections and groups.")
+        findings.ask(
             f"complete:{files[-1]}",
             f"{lack} If it is only a part of the class, add the rest. Or is it complete?",
             Choice("It is complete: ask about each", ("exports", "files", files[-1], "complete"), True),
@@ -81,8 +81,8 @@ def with_leavers_held(known: Known, notebook: Notebook) -> pd.DataFrame:
     for at in np.flatnonzero(missing).tolist():
         student = Person(students.index[at], name=students["name"].iloc[at])
         last = max((week for week, names in by_week.items() if names[at]), default=0)
-        week = int(max(1, min(last + 1, known.week)))
-        notebook.ask(
+        week = int(max(1, min(last + 1, course.week)))
+        findings.ask(
             f"left:{student.id}",
             f"{student} is missing from the newest gradebook, {files[-1]}. Have they left?",
             Choice(f"Left, from week {week}", ("exports", "students", student.id, "left_week"), week),
@@ -91,10 +91,10 @@ def with_leavers_held(known: Known, notebook: Notebook) -> pd.DataFrame:
     return students.assign(held=missing)
 
 
-def _listed_by_week(known: Known) -> dict[float, NDArray[np.bool_]]:
+def _listed_by_week(course: CourseFiles) -> dict[float, NDArray[np.bool_]]:
     """Who is in each week's gradebooks, taken together. Undated ones come under infinity."""
-    listed: dict[float, NDArray[np.bool_]] = defaultdict(lambda: np.zeros(len(known.students), dtype=bool))
-    for file in known.files:
+    listed: dict[float, NDArray[np.bool_]] = defaultdict(lambda: np.zeros(len(course.students), dtype=bool))
+    for file in course.files:
         if file.download.export.listing is Listing.GRADEBOOK:
             week = np.inf if file.download.week is None else file.download.week
             listed[week][[*file.students[file.students >= 0], *file.unsure]] = True

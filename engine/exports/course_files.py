@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -43,7 +43,7 @@ def weeks_covered(files: Sequence[Matched], settings: CourseSettings) -> int:
     """The last week that any file reaches the end of. Its last day is near enough."""
 
     def ended_by(moment: datetime) -> int:
-        return int((pd.Timestamp(moment) + DAY - first_moment(settings)).days // 7)
+        return Calendar.of(settings).week_of(moment + DAY) - 1
 
     continuous, dated, loose = [], [], []
     set_weeks = {plain(title): item.week for title, item in settings.exports.items.items() if item.week}
@@ -76,7 +76,7 @@ def weeks_covered(files: Sequence[Matched], settings: CourseSettings) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Known:
+class CourseFiles:
     """The class and its files as they stood after a week."""
 
     settings: CourseSettings
@@ -125,8 +125,7 @@ class Known:
     def weeks_of(self, times: "pd.Series[pd.Timestamp]") -> NDArray[np.float64]:
         if times.isna().all():
             return np.full(len(times), np.nan)
-        weeks = (times - first_moment(self.settings)) / (7 * DAY)
-        return np.asarray(np.floor(weeks) + 1, dtype=np.float64)
+        return np.asarray(Calendar.of(self.settings).week_of(cast(Any, times)), dtype=np.float64)
 
     def each(self, frame: str) -> Iterator[tuple[Matched, pd.DataFrame]]:
         """The files that have one of an export's frames, with the students' rows that were known."""
