@@ -17,13 +17,14 @@ import numpy as np
 
 from bot.cli.options import Format
 from bot.cli.output import print_table, remark
+from engine.course.recipe import RecipeName
 from engine.folder.load import Course, load_course
 from engine.prediction import pretraining, scores
 from engine.prediction.backtest import MARKS_SO_FAR, Predictor, replay, rivals, with_baseline, with_model
 from engine.prediction.baselines import marks_so_far
 from engine.prediction.examples import FinishedTerm
 from engine.prediction.finetuning import finetune
-from engine.prediction.model import Model, Recipe, load_model, save_model, shipped_model
+from engine.prediction.model import Model, load_model, save_model, shipped_model
 
 PAIRS = {
     "aaa": ("2013j", "2014j"),
@@ -87,7 +88,7 @@ def main() -> None:
     print_table(["Headway, no history", *COLUMNS, *EXTRA_COLUMNS], elsewhere, Format.table)
 
 
-def pretrained(courses: list[Course], recipe: Recipe, cache: Path | None) -> Model:
+def pretrained(courses: list[Course], recipe: RecipeName, cache: Path | None) -> Model:
     names = hashlib.sha256(" ".join(course.settings.name for course in courses).encode()).hexdigest()[:8]
     path = cache / f"{recipe}-{names}.safetensors" if cache else None
     if path and path.exists():

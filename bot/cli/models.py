@@ -14,9 +14,9 @@ from bot.cli.progress import progress_bars
 from engine.errors import InputError
 
 if TYPE_CHECKING:
+    from engine.course.recipe import RecipeName
     from engine.folder.load import Course
     from engine.prediction.model import Model
-    from engine.prediction.model import Recipe as RecipeName
 
 app = typer.Typer()
 
@@ -48,8 +48,8 @@ def predict(
     if all_weeks and week is not None:
         raise InputError("Give either --week or --all-weeks, not both.")
     from bot.workflows import planning
+    from engine.feedback.listing import Prediction, predictions
     from engine.folder.load import load_course
-    from engine.prediction.listing import Prediction, predictions
     from engine.prediction.model import model_for
 
     loaded = load_course(course, week)

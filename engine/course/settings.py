@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_v
 
 from engine.course.export_settings import ExportSettings
 from engine.course.grade_settings import GradeSettings
+from engine.course.recipe import RECIPES, Linkage, Recipe, RecipeName
 from engine.course.section import Section
 from engine.course.study_settings import StudySettings
 from engine.course.syllabus import MOST_ADVICE_LETTERS, MOST_LINK_LETTERS, USUAL_PASS_MARK, Link, Syllabus
@@ -59,7 +60,7 @@ class CourseSettings(Section):
     language: Language = Field("en", description="The language of messages, until a student picks another.")
     contact: str = Field("", max_length=200, description="The person that students are told to turn to.")
 
-    recipe: Literal["default", "paper"] = Field(
+    recipe: RecipeName = Field(
         "default", description='"paper" selects the published training, clusters and feedback.'
     )
     model: str | None = Field(None, description="A model file, relative to the folder. Else the shipped one.")
@@ -69,7 +70,7 @@ class CourseSettings(Section):
     )
     demographics: bool = Field(False, description="Lets training use age, gender and device.")
     clusters: int = Field(3, ge=1, le=12, description="How many groups to divide the class into.")
-    linkage: Literal["ward", "centroid"] | None = Field(
+    linkage: Linkage | None = Field(
         None, description='How clusters merge. Else "ward", or "centroid" with the published recipe.'
     )
 
@@ -96,6 +97,10 @@ class CourseSettings(Section):
     exports: ExportSettings = ExportSettings()
     grades: GradeSettings = GradeSettings()
     study: StudySettings | None = None
+
+    @property
+    def method(self) -> Recipe:
+        return RECIPES[self.recipe]
 
     @property
     def outcome_pass_mark(self) -> float:

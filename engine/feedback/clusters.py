@@ -77,8 +77,7 @@ def grow_tree(level: Floats, settings: CourseSettings) -> Tree:
         step = np.arange(len(chain))
         chain[:, 0], chain[:, 1], chain[:, 3] = np.where(step, students + step - 1, 0), step + 1, step + 2
         return Tree(chain, np.ones(students, np.intp))
-    method = settings.linkage or ("centroid" if settings.recipe == "paper" else "ward")
-    merges = fastcluster.linkage_vector(points, method)
+    merges = fastcluster.linkage_vector(points, settings.linkage or settings.method.linkage)
     # Identical students are never parted to make up the number of clusters.
     count = min(settings.clusters, 1 + int((merges[:, 2] > 1e-9).sum()))
     group = np.unique(_groups(merges, count), return_inverse=True)[1]

@@ -31,7 +31,7 @@ def known_mean(values: Floats, axis: int = 0, weights: Floats | float = 1.0) -> 
 
 def levels(values: Floats, settings: CourseSettings) -> Floats:
     """Students by signals: the term so far, recent weeks weighted more. As published, the last week."""
-    if settings.recipe == "paper":
+    if not settings.method.whole_term:
         return values[:, -1]
     age = np.arange(values.shape[1])[::-1, None]
     return known_mean(values, 1, 0.5 ** (age / HALF_LIFE_WEEKS))
@@ -39,7 +39,7 @@ def levels(values: Floats, settings: CourseSettings) -> Floats:
 
 def scaled(level: Floats, settings: CourseSettings) -> Floats:
     """Levels from 0 to 1 within the class. Blanks stay blank."""
-    if settings.recipe != "paper":
+    if settings.method.log_counts:
         # One student with a thousand clicks would otherwise squeeze everyone else together.
         level = np.where(IS_COUNT, np.log1p(level), level)
     # Rounded, so that equal students stay equal whichever weeks they have values in.

@@ -96,7 +96,7 @@ class Writer:
 
     def _in_brief(self, advice: list[Fact]) -> list[Fact]:
         """The published feedback gives all eligible advice, so it is cut to a prompt instead of dropped."""
-        return [Fact(fact.signal, "habit", (), 0) for fact in advice if self.settings.recipe == "paper"]
+        return [Fact(fact.signal, "habit", (), 0) for fact in advice if self.settings.method.gives_all_advice]
 
     def _step(self, fact: Fact, turn: int) -> str:
         if fact.kind == "habit":

@@ -82,7 +82,7 @@ def outlines(standing: Standing, record: Record, settings: CourseSettings) -> li
     useful = STILL_USEFUL_AT_THE_END | (not is_final(settings, week))
     # Marks often come a week late.
     recent: tuple[int, ...] = (week - 1, week)
-    if settings.recipe == "paper":
+    if settings.method.gives_all_advice:
         advice, recent = standing.eligible & useful, ()
     else:
         advice = _advice(standing, record, short & useful, weight)

@@ -128,7 +128,7 @@ def plan_week(
 def _eligible(
     values: Floats, level: Floats, clusters: Numbers, passing: Flags, settings: CourseSettings
 ) -> Flags:
-    if settings.recipe == "paper":
+    if settings.method.gives_all_advice:
         return deviations(level, clusters, passing, smallest_group=1)
     if len(level) < SMALLEST_GROUP:
         # Too few to compare, so each student's own facts decide.

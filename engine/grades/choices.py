@@ -1,7 +1,8 @@
 """The choices of one fit. `headway --help` imports this, so it stays light."""
 
 from dataclasses import dataclass
-from typing import Literal
+
+from engine.course.recipe import RECIPES, Recipe, RecipeName
 
 LEAF_SIZES = (5, 10, 20, 50, 100, 200, 500)
 COVERAGE = 0.9
@@ -11,7 +12,7 @@ COVERAGE = 0.9
 class FitSettings:
     """The numbers are the published ones, where the paper gives any."""
 
-    recipe: Literal["default", "paper"] = "default"
+    recipe: RecipeName = "default"
     top: int = 6
     leaf_sizes: tuple[int, ...] = LEAF_SIZES
     most_trees: int = 500
@@ -25,3 +26,7 @@ class FitSettings:
     """By default 0.3 for the published recipe, and otherwise cross-validation in five folds."""
     coverage: float = COVERAGE
     seed: int = 0
+
+    @property
+    def method(self) -> Recipe:
+        return RECIPES[self.recipe]

@@ -15,7 +15,6 @@ from engine.grades.selection import select
 from engine.grades.training import PARTS, train_default
 
 Timer = Callable[[], float]
-PUBLISHED_TEST_SHARE = 0.3
 TREES_IN_A_SPLIT = 100
 """Each split searches again, with fewer trees than the final search."""
 
@@ -110,7 +109,7 @@ def compare(sample: Sample, settings: FitSettings, timer: Timer) -> Comparison:
 def _splits(sample: Sample, settings: FitSettings) -> Mask:
     random = np.random.default_rng(settings.seed)
     count = settings.splits or FOLDS * (3 if sample.students <= 200 else 2 if sample.students <= 1000 else 1)
-    share = settings.test_share or (PUBLISHED_TEST_SHARE if settings.recipe == "paper" else None)
+    share = settings.test_share or settings.method.test_share
     if share:
         return np.array([sample.held_out(share, random) for _ in range(count)])
     return np.concatenate([sample.folds(random) for _ in range(math.ceil(count / FOLDS))])[:count]

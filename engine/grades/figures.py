@@ -56,7 +56,10 @@ def forecast_against_actual(fit: Fit) -> Figure:
     rows = np.flatnonzero(comparison.tests.any(axis=0))
     rows = rows[:: len(rows) // MOST_POINTS + 1]
     first_split = comparison.tests.argmax(axis=0)[rows]
-    chosen = ("paper", "Published, selected") if fit.settings.recipe == "paper" else ("default", "Default")
+    chosen = (
+        fit.settings.recipe,
+        "Default" if fit.settings.method.blends_forecasts else "Published, selected",
+    )
     for (model, label), colour in ((("paper_all", "Published, all columns"), AMBER), (chosen, BLUE)):
         forecasts = comparison.forecasts[model][first_split, rows]
         axes.plot(comparison.sample.grades[rows], forecasts, "o", color=colour, alpha=0.6, mew=0, label=label)

@@ -31,7 +31,7 @@ def fit(sample: Sample, settings: FitSettings, timer: Timer, week: int | None = 
         comparison = compare(sample, settings, timer)
         whole = sample.filled()
         selection = select(whole, settings.leaf_sizes, settings.most_trees, settings.seed)
-        if settings.recipe == "paper":
+        if not settings.method.blends_forecasts:
             top = selection.top(settings.top)
             whole = replace(whole, columns=tuple(whole.columns[n] for n in top), inputs=whole.inputs[:, top])
             blend = alone(train_published([whole], [np.arange(len(top))], settings)[0].network, whole)

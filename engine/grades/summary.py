@@ -94,7 +94,7 @@ def summarise(table: GradeTable, screened: Screened, fit: Fit) -> Summary:
     sample, comparison, settings = screened.sample, fit.comparison, fit.settings
     drivers = _drivers(fit)
     goals = sorted({*GOALS, settings.goal}, reverse=True)
-    parts = PARTS if settings.recipe == "default" else ("paper",)
+    parts = PARTS if settings.method.blends_forecasts else (settings.recipe,)
     return Summary(
         target=table.target,
         recipe=settings.recipe,

@@ -10,12 +10,12 @@ import numpy as np
 from engine.course.settings import CourseSettings
 from engine.course.table import WeeklyTable
 from engine.errors import InputError
+from engine.folder.as_known import as_known
 from engine.folder.load import Course
 from engine.prediction import scores
 from engine.prediction.baselines import Baseline, learners, marks_so_far
 from engine.prediction.examples import FinishedTerm, Progress, silent
 from engine.prediction.finetuning import finetune
-from engine.prediction.listing import as_known
 from engine.prediction.model import Model, shipped_model
 from engine.prediction.risk import assess
 from engine.prediction.scores import Band, Estimate, Forecast, Group
@@ -121,7 +121,7 @@ def rivals(paper: Model, history: Sequence[FinishedTerm], seed: int) -> dict[str
 
 def with_model(model: Model) -> Predictor:
     def predict(table: WeeklyTable, settings: CourseSettings) -> Forecast:
-        recipe = "paper" if model.card.recipe == "paper" else settings.recipe
+        recipe = settings.recipe if model.card.method.can_be_unsure else model.card.recipe
         assessment = assess(table, settings.model_copy(update={"recipe": recipe}), model)
         return Forecast(assessment.risk, assessment.verdict == "warning")
 

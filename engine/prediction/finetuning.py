@@ -14,7 +14,6 @@ from engine.prediction.examples import Examples, FinishedTerm, Progress, silent
 from engine.prediction.model import Model, fail_rate
 from engine.prediction.network import MonotoneGRU, one_thread
 
-FOLDS = 4
 FEWEST = 5
 """Passes, and fails, below which nothing can be validated."""
 STEPS = 40
@@ -55,8 +54,8 @@ def finetune(
     if min(fails, students - fails) < FEWEST:
         return Finetuning(_recalibrated(base, examples, students), "pre-trained", *counts)
 
-    as_published = base.card.recipe == "paper"
-    folds, rounds = (5, 1) if as_published else (FOLDS, FOLDS)
+    method = base.card.method
+    folds, rounds = method.finetuning_folds
     # Dealing the fails out first gives each fold its share of them.
     fold = (torch.rand(students) - outcomes).argsort().argsort()[student] % folds
     losses = np.zeros(2)
@@ -65,11 +64,11 @@ def finetune(
         taught, held_out = (examples.only(part.nonzero()[:, 0]) for part in (fold != number, fold == number))
         size = students * (1 - 1 / folds)
         start = _recalibrated(base, taught, size)
-        tuned = _tuned(base if as_published else start, taught, size)
+        tuned = _tuned(start if method.calibrates else base, taught, size)
         losses += [float(held_out.loss(_logits(model, held_out))) / rounds for model in (start, tuned)]
     progress("Fine-tuning", rounds, rounds + 1)
-    model = base if as_published else _recalibrated(base, examples, students)
-    keep_tuned = as_published or losses[1] < losses[0]
+    model = _recalibrated(base, examples, students) if method.calibrates else base
+    keep_tuned = method.always_keeps_finetuning or losses[1] < losses[0]
     if keep_tuned:
         model = _tuned(model, examples, students)
     progress("Fine-tuning", rounds + 1, rounds + 1)

@@ -4,12 +4,13 @@ import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import torch
 from pydantic import BaseModel, ConfigDict, Field
 
+from engine.course.recipe import RECIPES, Recipe, RecipeName
 from engine.course.settings import SETTINGS_FILE, CourseSettings
 from engine.course.signals import NAMES
 from engine.errors import InputError
@@ -24,7 +25,6 @@ KIND, FORMAT = "risk", 1
 SHIPPED = Path(__file__).parent / "weights"
 CHUNK = 1024
 """Students to a pass, so that the work stays in the processor's cache."""
-Recipe = Literal["default", "paper"]
 Network = MonotoneGRU | PublishedNetwork
 
 
@@ -33,7 +33,7 @@ class Card(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
-    recipe: Recipe
+    recipe: RecipeName
     signals: tuple[str, ...] = NAMES
     """The order of the inputs."""
     pretrained_on: tuple[str, ...]
@@ -47,6 +47,10 @@ class Card(BaseModel):
     slope: float = Field(1, gt=0)
     offset: float = 0
     """With `slope`, recalibrates the network's log odds."""
+
+    @property
+    def method(self) -> Recipe:
+        return RECIPES[self.recipe]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +73,7 @@ class Model:
     @property
     def heeded(self) -> Flags:
         """By signal: training has given it some weight."""
-        if self.card.recipe == "paper":
+        if not self.card.method.class_relative:
             return np.ones(len(NAMES), bool)
         return np.asarray(self.weights["own"].any(axis=(0, 1)).reshape(len(NAMES), -1).any(axis=1))
 
@@ -77,12 +81,12 @@ class Model:
         return replace(self, card=self.card.model_copy(update=card))
 
     def network(self) -> Network:
-        network = MonotoneGRU() if self.card.recipe == "default" else PublishedNetwork()
+        network = MonotoneGRU() if self.card.method.class_relative else PublishedNetwork()
         network.load_state_dict({name: torch.tensor(array) for name, array in self.weights.items()})
         return network.eval()
 
     def inputs(self, term: Term) -> Inputs:
-        return class_relative(term) if self.card.recipe == "default" else published_inputs(term)
+        return class_relative(term) if self.card.method.class_relative else published_inputs(term)
 
     def logits(self, inputs: Inputs) -> Floats:
         """The log odds of not passing, rows by students."""
@@ -136,7 +140,7 @@ def history_folders(folder: Path, settings: CourseSettings) -> list[Path]:
     return [folder / name for name in settings.history]
 
 
-def shipped_model(recipe: Recipe = "default") -> Model:
+def shipped_model(recipe: RecipeName = "default") -> Model:
     return load_model(SHIPPED / f"{recipe}.safetensors")
 
 

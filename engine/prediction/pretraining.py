@@ -6,12 +6,13 @@ import numpy as np
 import torch
 from numpy.random import Generator
 
+from engine.course.recipe import RecipeName
 from engine.errors import InputError
 from engine.prediction import published
 from engine.prediction.augmentation import variant
 from engine.prediction.examples import Examples, FinishedTerm, Progress, silent
 from engine.prediction.inputs import Inputs, class_relative
-from engine.prediction.model import Card, Model, Recipe
+from engine.prediction.model import Card, Model
 from engine.prediction.network import MonotoneGRU, one_thread
 from engine.prediction.term import Floats, Term
 
@@ -28,7 +29,7 @@ LONGEST_GRADIENT = 0.05
 @one_thread()
 def pretrain(
     terms: Sequence[FinishedTerm],
-    recipe: Recipe = "default",
+    recipe: RecipeName = "default",
     seed: int = 0,
     credit: str = "",
     progress: Progress = silent,
@@ -47,7 +48,7 @@ def pretrain(
         seed=seed,
     )
     torch.manual_seed(seed)
-    if recipe == "paper":
+    if not card.method.class_relative:
         network, examples = published.PublishedNetwork(), published.examples_of(terms)
         published.train(network, examples, progress)
         return Model.of(card, network)

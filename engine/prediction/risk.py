@@ -47,16 +47,16 @@ def assess(
         gains = _gains(model, inputs.chain(len(taught) - 1), taught[-1], float(shift[-1]), term.enrolled[-1])
         gains *= ~np.isnan(term.values).all(axis=0).T
     limits = Limits.of(term)
-    if model.card.recipe == "default":
+    if model.card.method.calibrates:
         taught = limits.apply(taught, inputs.weeks)
     known = ~np.isnan(term.values)[:, model.heeded].all(axis=1)
     evidence = (known & term.teaching[:, None]).cumsum(axis=0)
     prior = settings.expected_fail_rate or model.card.fail_rate or NO_EVIDENCE_RISK
     risk = np.where(evidence > 0, term.every_week(taught, prior), prior).clip(0.001, 0.999).round(4)
-    if settings.recipe == "paper":
-        verdict = np.where(risk >= WARN_FROM, WARNING, ENCOURAGEMENT)
-    else:
+    if settings.method.can_be_unsure:
         verdict = _verdicts(risk, evidence + limits.idle >= WEEKS_OF_EVIDENCE)
+    else:
+        verdict = np.where(risk >= WARN_FROM, WARNING, ENCOURAGEMENT)
     return Assessment(
         np.where(term.enrolled, risk, np.nan).T, VERDICTS[np.where(term.enrolled, verdict, UNSURE).T], gains
     )
@@ -67,7 +67,7 @@ def _toward_usual_rate(
 ) -> Doubles:
     """What to add to each row's log odds."""
     rate = settings.expected_fail_rate or model.card.fail_rate
-    if rate is None or model.card.recipe == "paper":
+    if rate is None or not model.card.method.calibrates:
         return np.zeros(len(weeks))
     pull = PULL_AFTER_FINETUNING if model.card.finetuned_on and not settings.expected_fail_rate else PULL
     left = (table.students["left_week"].to_numpy(float) <= weeks[:, None] + 1).sum(axis=1)
@@ -85,7 +85,7 @@ def _gains(model: Model, inputs: Inputs, risk: Doubles, shift: float, enrolled: 
     for signal in np.flatnonzero(inputs.own.any(axis=(0, 2, 3))):
         actual = inputs.own[:, signal].copy()
         # The published inputs can't tell a blank from the lowest value.
-        known = actual.any(axis=1, keepdims=True) | (model.card.recipe == "paper")
+        known = actual.any(axis=1, keepdims=True) | (not model.card.method.class_relative)
         peers = known & passing
         count = peers.sum(axis=2, keepdims=True, dtype=np.float32)
         typical = (actual * peers).sum(axis=2, keepdims=True) / np.maximum(count, 1)

@@ -1,13 +1,12 @@
 """Risks, verdicts and clusters as rows, each as its own week's draft would have had them."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.course.table import WeeklyTable
 from engine.feedback.clusters import cluster_numbers
-from engine.folder.load import Course, load_weeks
+from engine.folder.as_known import as_known
+from engine.folder.load import Course
 from engine.prediction.model import Model
 from engine.prediction.risk import assess
 
@@ -50,16 +49,3 @@ def predictions(
             )
             rows += map(Prediction, *(column[enrolled].tolist() for column in columns))
     return rows
-
-
-def as_known(course: Course) -> Iterator[tuple[WeeklyTable, range]]:
-    """Tables, each with the weeks for which it holds only what was known at the time."""
-    if not any((course.folder / "exports").rglob("*.*")):
-        yield course.table, range(1, course.table.week + 1)
-        return
-    # A later export fills in earlier weeks, with marks that nobody had seen by then.
-    for week, then in enumerate(load_weeks(course.folder), 1):
-        yield (
-            then.table.only(then.table.students.index.isin(course.table.students.index)),
-            range(week, week + 1),
-        )
