@@ -5,37 +5,19 @@ import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
+from babel.dates import get_month_names
 
 from engine.course.export_settings import DateOrder
 from engine.errors import InputError
 from engine.exports.tables.read_tables import BLANKS
 
-# English, German, Spanish, Portuguese and French, without accents.
-MONTH_NAMES = (
-    "january januar janner enero janeiro janvier",
-    "february februar febrero fevereiro fevrier",
-    "march marz mrz marzo marco mars",
-    "april abril avril",
-    "may mai mayo maio",
-    "june juni junio junho juin",
-    "july juli julio julho juillet",
-    "august agosto aout",
-    "september septiembre setembro septembre",
-    "october oktober octubre outubro octobre",
-    "november noviembre novembro novembre",
-    "december dezember diciembre dezembro decembre",
-)
-MONTHS = {
-    name[:length]: month
-    for month, names in enumerate(MONTH_NAMES, 1)
-    for name in names.split()
-    for length in (3, 4, None)
-}
+MONTH_LANGUAGES = ("en", "de", "de_AT", "es", "fr", "it", "nl", "pt", "ca", "sv", "pl", "tr", "ru", "uk")
 AFTER_HOUR = re.compile(
     r"(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?\s?m\.?|uhr)?\s*(z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?"
 )
@@ -123,16 +105,33 @@ def local(times: "pd.Series[pd.Timestamp]", zone: str) -> "pd.Series[pd.Timestam
     return times.dt.tz_convert(zone).dt.tz_localize(None)
 
 
+@cache
+def _months() -> dict[str, int]:
+    """Months by their names and abbreviations. Where languages disagree, the earlier one stands."""
+    months: dict[str, int] = {"mrz": 3}
+    for language in MONTH_LANGUAGES:
+        for width in ("wide", "abbreviated"):
+            for context in ("format", "stand-alone"):
+                for month, name in get_month_names(width, context, language).items():
+                    word = re.findall(r"\w+", _unaccented(name))[-1]
+                    months = dict.fromkeys((word, word[:3], word[:4]), month) | months
+    return months
+
+
+def _unaccented(text: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).lower()
+
+
 def _stamp(head: str) -> Stamp | None:
     if re.fullmatch(r"\d{10}", head):
         return Stamp(1970, 1, 1, seconds=int(head), universal=True)
     if re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", head):
         return Stamp(1970, 1, 1, seconds=round((float(head.replace(",", ".")) - SPREADSHEET_EPOCH) * DAY))
-    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", head[:80])).lower()
+    text = _unaccented(head[:80])
     digits = re.findall(r"\d+", re.sub(r"^(20\d\d)(\d\d)(\d\d)\b", r"\1 \2 \3", text))
     hour = int(digits.pop()) if digits and text.endswith(":") else 0
     half = "p" if re.search("下午|晚上", text) else "a" if "上午" in text else ""
-    named = [MONTHS[word] for word in re.findall("[a-z]+", text) if word in MONTHS]
+    named = [_months()[word] for word in re.findall("[a-zа-яіłı]{3,}", text) if word in _months()]
     if hour > 24 or len(digits) + bool(named) not in (2, 3):
         return None
     if len(digits[0]) == 4 and len(digits) + bool(named) == 3:

@@ -40,6 +40,22 @@ def test_every_spelling_gives_the_same_local_time(written):
     assert read(written, "-") == [pd.Timestamp("2027-04-14 13:05"), pd.NaT]
 
 
+@pytest.mark.parametrize(
+    ("written", "month"),
+    [
+        ("martedì, 4 maggio 2027, 13:05", 5),
+        ("mar. 4 juil. 2027, 13:05", 7),
+        ("dinsdag, 4 maart 2027, 13:05", 3),
+        ("4. Jänner 2027, 13:05", 1),
+        ("вторник, 4 мая 2027, 13:05", 5),
+        ("4 października 2027, 13:05", 10),
+        ("dimarts, 4 d’abril 2027, 13:05", 4),
+    ],
+)
+def test_months_are_known_in_many_languages(written, month):
+    assert read(written) == [pd.Timestamp(2027, month, 4, 13, 5)]
+
+
 def test_a_missing_year_follows_the_term_across_new_year():
     assert [
         time.year
