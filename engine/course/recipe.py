@@ -22,6 +22,8 @@ class Recipe:
     """How many folds a history is dealt into, and how many of them are held out in turn."""
     always_keeps_finetuning: bool
     can_be_unsure: bool
+    uses_syllabus: bool
+    """Risks and messages draw on the standing and the deadlines."""
 
     # Clusters and feedback
     linkage: Linkage
@@ -45,6 +47,7 @@ DEFAULT = Recipe(
     finetuning_folds=(4, 4),
     always_keeps_finetuning=False,
     can_be_unsure=True,
+    uses_syllabus=True,
     linkage="ward",
     whole_term=True,
     log_counts=True,
@@ -59,6 +62,7 @@ PAPER = Recipe(
     finetuning_folds=(5, 1),
     always_keeps_finetuning=True,
     can_be_unsure=False,
+    uses_syllabus=False,
     linkage="centroid",
     whole_term=False,
     log_counts=False,

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from engine.course.section import Section
 
 USUAL_PASS_MARK = 50.0
+END_OF_DAY = time(23, 59, 59)
 
 
 def _deadline(value: object) -> object:
@@ -37,9 +38,14 @@ Points = Annotated[float, Field(ge=0, le=100)]
 MOST_LINK_LETTERS, MOST_ADVICE_LETTERS = 300, 200
 
 
+def title_key(title: str) -> str:
+    """A title without what people vary: letter case and spacing."""
+    return "".join(title.casefold().split())
+
+
 def moment_of(deadline: datetime | date) -> datetime:
     """The last local moment that is in time."""
-    return deadline if isinstance(deadline, datetime) else datetime.combine(deadline, time(23, 59, 59))
+    return deadline if isinstance(deadline, datetime) else datetime.combine(deadline, END_OF_DAY)
 
 
 class Group(Section):
@@ -48,9 +54,7 @@ class Group(Section):
 
 
 class Assessment(Section):
-    weight: float | None = Field(
-        None, ge=0, description="Points of the final 100. In a group with a weight, its share of that."
-    )
+    weight: Points | None = Field(None, description="Points of the final 100. Else a share of its group's.")
     group: str | None = Field(None, description="The group that it belongs to.")
     due: Deadline | None = Field(None, description="Its deadline, or when an exam starts.")
     late_until: Deadline | None = Field(None, description="When it closes. Else it closes when it is due.")
@@ -61,6 +65,7 @@ class Assessment(Section):
     advice: str = Field(
         "", max_length=MOST_ADVICE_LETTERS, description="A line for students who have it ahead of them."
     )
+    hidden: bool = Field(False, description="It counts, but is not named to students.")
     extensions: dict[str, Deadline] = Field(
         {}, description="Students' own deadlines, by id, as in { s042 = 2027-03-12T17:00:00 }."
     )
@@ -74,22 +79,28 @@ class Assessment(Section):
 
 class Syllabus(Section):
     pass_mark: Points | None = Field(None, description="The least total that passes, out of 100.")
+    overrules_platform: bool = Field(
+        False, description="The platform's course total is worked out another way, so don't check against it."
+    )
     groups: dict[str, Group] = Field({}, description="By name, as [syllabus.groups.Homework].")
     assessments: dict[str, Assessment] = Field({}, description='By title, as [syllabus.assessments."Lab 1"].')
 
     def over(self, stated: "Syllabus") -> "Syllabus":
         """This syllabus, with each key that it leaves unset taken from what a platform states."""
-        return Syllabus(
-            pass_mark=stated.pass_mark if self.pass_mark is None else self.pass_mark,
-            groups=_merged(self.groups, stated.groups),
-            assessments=_merged(self.assessments, stated.assessments),
-        )
+        merged = {
+            "pass_mark": stated.pass_mark if self.pass_mark is None else self.pass_mark,
+            "groups": _merged(self.groups, stated.groups),
+            "assessments": _merged(self.assessments, stated.assessments),
+        }
+        return self.model_copy(update=merged)
 
 
 Part = TypeVar("Part", Group, Assessment)
 
 
 def _merged(own: dict[str, Part], stated: dict[str, Part]) -> dict[str, Part]:
+    spelt = {title_key(name): name for name in own}
+    stated = {spelt.get(title_key(name), name): part for name, part in stated.items()}
     return (stated | own) | {
         name: stated[name].model_copy(update={key: getattr(part, key) for key in part.model_fields_set})
         for name, part in own.items()

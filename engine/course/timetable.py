@@ -29,3 +29,10 @@ def week_due(settings: CourseSettings, moment: datetime) -> int | None:
     """The week whose message belongs to this moment: none about a break, and none after the term."""
     week = Calendar.of(settings).week_at(moment) - 1
     return week if 1 <= week < settings.weeks and week not in settings.breaks else None
+
+
+def worded_at(settings: CourseSettings, week: int) -> datetime | None:
+    """The local time that the message about `week` speaks from. None for a course with no start."""
+    if settings.start is None:
+        return None
+    return send_time(settings, week).astimezone(Calendar.of(settings).zone).replace(tzinfo=None)

@@ -35,7 +35,7 @@ def convert(source: Path, out: Path, days: int = 30, progress: Progress = silent
         progress("Reading", done, len(COLUMNS))
     courses = files["courses"].astype(dict.fromkeys(RUN, str))
     names = "oulad-" + courses["code_module"].str.lower() + "-" + courses["code_presentation"].str.lower()
-    lengths = _step(courses["module_presentation_length"], days)
+    lengths = step_of(courses["module_presentation_length"], days)
     for name, length in zip(names, lengths, strict=True):
         if not (str(name).replace("-", "").isalnum() and 1 <= length <= 52):
             raise InputError(
@@ -69,13 +69,13 @@ def _read(path: Path, columns: list[str]) -> pd.DataFrame:
         raise InputError(f"{path} is not OULAD's file of that name ({error}). Download it again.") from None
 
 
-def _step(day: "pd.Series[float]", days: int) -> "pd.Series[float]":
+def step_of(day: "pd.Series[float]", days: int) -> "pd.Series[float]":
     return (1 - (FIRST_STEP_ENDS - day) // days).clip(lower=1)
 
 
 def _students(files: dict[str, pd.DataFrame], days: int, length: int) -> pd.DataFrame:
     info = files["studentInfo"].set_index("id_student")
-    left = _step(files["studentRegistration"].set_index("id_student")["date_unregistration"], days)
+    left = step_of(files["studentRegistration"].set_index("id_student")["date_unregistration"], days)
     students = info[["gender", "age_band", "disability"]].assign(
         left_week=left.where(left <= length).astype("Int64"),
         passed=info["final_result"].isin(["Pass", "Distinction"]).astype(int),
@@ -88,18 +88,18 @@ def _weeks(files: dict[str, pd.DataFrame], students: pd.DataFrame, days: int, le
     grid = pd.MultiIndex.from_product([students.index, range(1, length + 1)], names=["student_id", "week"])
     weeks = pd.DataFrame(index=grid)
 
-    due = files["assessments"].assign(week=lambda work: _step(work["date"], days))
+    due = files["assessments"].assign(week=lambda work: step_of(work["date"], days))
     work = due.merge(students.index.to_frame(name="id_student"), how="cross").merge(
         files["studentAssessment"], how="left", on=["id_assessment", "id_student"]
     )
-    work["score"] = work["score"].where(_step(work["date_submitted"], days) <= work["week"], 0)
+    work["score"] = work["score"].where(step_of(work["date_submitted"], days) <= work["week"], 0)
     for kind, signal in MARKED.items():
         weeks[signal] = work[work["assessment_type"] == kind].groupby(keys)["score"].mean().reindex(grid)
 
     # A visit is one student at one resource on one day, however many clicks it took.
     visits = files["studentVle"].merge(files["vle"][["id_site", "activity_type"]]).drop_duplicates()
     visits = visits.assign(
-        week=_step(visits["date"], days),
+        week=step_of(visits["date"], days),
         content_views=visits["activity_type"].isin(CONTENT),
         forum_activity=visits["activity_type"] == FORUM,
         clicks=True,

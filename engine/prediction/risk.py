@@ -1,6 +1,9 @@
 """Each student's risk and verdict, week by week, and what would lower the risk most."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,10 +11,13 @@ from numpy.typing import NDArray
 from engine.course.settings import CourseSettings
 from engine.course.signals import NAMES
 from engine.course.table import WeeklyTable
+from engine.course.timetable import worded_at
 from engine.prediction.calibration import PULL, PULL_AFTER_FINETUNING, Doubles, Limits, shifts, sigmoid
 from engine.prediction.inputs import Inputs
 from engine.prediction.model import Model
+from engine.prediction.pass_chance import Prospects
 from engine.prediction.term import Flags, Floats, Term
+from engine.standing.checks import ledger_of
 
 VERDICTS = np.array(["unsure", "warning", "encouragement"], object)
 UNSURE, WARNING, ENCOURAGEMENT = range(3)
@@ -20,10 +26,14 @@ KEEP_UNTIL = 0.42
 """A verdict once given stands until the risk crosses this, so that it does not flip on a hair."""
 WEEKS_OF_EVIDENCE = 2
 NO_EVIDENCE_RISK = 0.3
+MOSTLY_ARITHMETIC = 0.333
+"""From this share of the grade decided, a mean under the pass mark is a warning."""
+EARLIER_BY = 0.2
+"""By then each of the three cuts is this much lower, since the marks themselves show how close it is."""
 
 
 @dataclass(frozen=True, eq=False)
-class Assessment:
+class Risks:
     """Students by weeks. A week's column uses only what was known by the end of that week."""
 
     risk: Doubles
@@ -35,8 +45,13 @@ class Assessment:
 
 
 def assess(
-    table: WeeklyTable, settings: CourseSettings, model: Model, with_gains: bool = False
-) -> Assessment:
+    table: WeeklyTable,
+    settings: CourseSettings,
+    model: Model,
+    with_gains: bool = False,
+    now: datetime | None = None,
+) -> Risks:
+    """`now` is the local time that the last week is judged at, by default that of its message."""
     term = Term.of(table, settings)
     inputs = model.inputs(term)
     logits = model.logits(inputs)
@@ -53,13 +68,28 @@ def assess(
     evidence = (known & term.teaching[:, None]).cumsum(axis=0)
     prior = settings.expected_fail_rate or model.card.fail_rate or NO_EVIDENCE_RISK
     risk = np.where(evidence > 0, term.every_week(taught, prior), prior).clip(0.001, 0.999).round(4)
+    prospects = weekly_prospects(table, settings, now)
+    if prospects:
+        risk = np.array([then.risk(row) for then, row in zip(prospects, risk, strict=True)])
+        risk = risk.clip(0.001, 0.999).round(4)
     if settings.method.can_be_unsure:
-        verdict = _verdicts(risk, evidence + limits.idle >= WEEKS_OF_EVIDENCE)
+        verdict = verdicts(risk, evidence + limits.idle >= WEEKS_OF_EVIDENCE, prospects)
     else:
         verdict = np.where(risk >= WARN_FROM, WARNING, ENCOURAGEMENT)
-    return Assessment(
+    return Risks(
         np.where(term.enrolled, risk, np.nan).T, VERDICTS[np.where(term.enrolled, verdict, UNSURE).T], gains
     )
+
+
+def weekly_prospects(
+    table: WeeklyTable, settings: CourseSettings, now: datetime | None = None
+) -> list[Prospects]:
+    """One for each week, or none if the course has no weights to go by."""
+    ledger = ledger_of(table, settings, now)
+    if not (settings.method.uses_syllabus and ledger.scheme.complete and table.gradebook.works):
+        return []
+    earlier = (ledger.up_to(week, worded_at(settings, week)) for week in range(1, table.week))
+    return list(map(Prospects.of, chain(earlier, [ledger]), table.enrolled.T))
 
 
 def _toward_usual_rate(
@@ -96,13 +126,19 @@ def _gains(model: Model, inputs: Inputs, risk: Doubles, shift: float, enrolled: 
     return gains.clip(min=0).round(6)
 
 
-def _verdicts(risk: Doubles, enough_evidence: Flags) -> NDArray[np.intp]:
-    verdicts = np.zeros(risk.shape, np.intp)
+def verdicts(risk: Doubles, enough_evidence: Flags, prospects: Sequence[Prospects]) -> NDArray[np.intp]:
+    """Weeks by students."""
+    found = np.zeros(risk.shape, np.intp)
     last = np.full(risk.shape[1], UNSURE)
     for week, now in enumerate(risk):
-        warn = now >= np.where(last == WARNING, KEEP_UNTIL, WARN_FROM)
-        encourage = now < np.where(last == ENCOURAGEMENT, KEEP_UNTIL, ENCOURAGE_BELOW)
-        last = verdicts[week] = np.select(
-            [~enough_evidence[week], warn, encourage], [UNSURE, WARNING, ENCOURAGEMENT]
+        decided, under = np.zeros(len(now)), np.zeros(len(now), bool)
+        if prospects:
+            decided, under = prospects[week].decided, prospects[week].under_pass_mark
+        lower = EARLIER_BY * np.minimum(decided / MOSTLY_ARITHMETIC, 1)
+        telling = decided >= MOSTLY_ARITHMETIC
+        warn = (now >= np.where(last == WARNING, KEEP_UNTIL, WARN_FROM) - lower) | (under & telling)
+        encourage = (now < np.where(last == ENCOURAGEMENT, KEEP_UNTIL, ENCOURAGE_BELOW) - lower) & ~under
+        last = found[week] = np.select(
+            [~(enough_evidence[week] | telling), warn, encourage], [UNSURE, WARNING, ENCOURAGEMENT]
         )
-    return verdicts
+    return found
