@@ -195,7 +195,7 @@ def _open_to_staff(features: "pd.DataFrame", folder: Path) -> "pd.DataFrame":
     from bot.workflows.planning import feedback_audience, known_of
     from engine.folder.load import load_course
 
-    course = load_course(folder)
+    course = load_course(folder, assume_yes=True)
     known = known_of(course)
     audience = feedback_audience(course, known)
     shown = ~features.index.isin(known.forgotten)

@@ -52,7 +52,7 @@ def predict(
     from engine.folder.load import load_course
     from engine.prediction.model import model_for
 
-    loaded = load_course(course, week)
+    loaded = load_course(course, week, assume_yes=True)
     known = planning.known_of(loaded)
     loaded = planning.without_forgotten(loaded, known)
     shown = planning.feedback_audience(loaded, known)
@@ -137,7 +137,7 @@ def backtest(
 
     if html:
         _check_writable(html)
-    loaded = load_course(course)
+    loaded = load_course(course, assume_yes=True)
     model = model_for(course, loaded.settings, model_file)
     earlier = _load(history or history_folders(course, loaded.settings))
     with progress_bars() as progress:
@@ -171,7 +171,7 @@ def _load(folders: list[Path]) -> "list[Course]":
     from engine.folder.load import load_course
 
     distinct = {folder.resolve(): folder for folder in folders}
-    return [load_course(folder) for folder in distinct.values()]
+    return [load_course(folder, assume_yes=True) for folder in distinct.values()]
 
 
 def _recipe(chosen: Recipe | None, courses: "list[Course]") -> "RecipeName":

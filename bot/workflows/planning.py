@@ -38,7 +38,7 @@ def plan_course(course: Course, known: Known, model_file: Path | None = None) ->
 
 def preview_week(folder: Path, week: int | None = None, model_file: Path | None = None) -> PlannedWeek:
     """The week as teaching staff may see it, with their personal notes in place."""
-    course = load_course(folder, week)
+    course = load_course(folder, week, assume_yes=True)
     known = known_of(course)
     planned = plan_course(course, known, model_file)
     wording = Wording(folder)

@@ -10,6 +10,7 @@ import tomlkit
 from engine.course.settings import SETTINGS_FILE, parse_settings, read_settings
 from engine.errors import InputError
 from engine.folder.new import EXPORTS_FOLDER, new_id
+from engine.folder.next_term import drop_term_answers
 
 ONE_TERM_ONLY = ("breaks", "study")
 
@@ -26,6 +27,7 @@ def roll_over(old: Path, new: Path, start: date | None) -> None:
 
     for key in ONE_TERM_ONLY if start else (*ONE_TERM_ONLY, "start"):
         document.pop(key, None)
+    drop_term_answers(document)
     document["id"] = new_id(settings.name)
     document["history"] = [from_new(path) for path in (*settings.history, ".")]
     if start:

@@ -1,5 +1,7 @@
 """The [exports] table of course.toml."""
 
+import re
+from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -23,16 +25,60 @@ class ItemSettings(Section):
     )
     optional: bool = Field(False, description="A missing mark never counts as not done.")
     excused: tuple[str, ...] = Field((), description="The ids of students who need not do it.")
+    hidden_from: tuple[str, ...] = Field((), description="The ids of students who can't see their mark.")
     section: str | None = Field(None, description="The only section that the item is set for.")
     counts_as: str | None = Field(
-        None, description="The item that this is a version or resit of. The best mark of them counts."
+        None,
+        description="The item that this is a version or resit of, or their common name. The best counts.",
     )
     renamed_to: str | None = Field(None, description="The title that the item has in later files.")
     separate: bool = Field(False, description="It is no version, resit or new title of another item.")
     marking_finished: bool | None = Field(
-        None, description="Whether marking is over. Else that is judged from how many have a mark."
+        None, description="Whether marking is over. Else the confirmation of its marks says."
     )
     released: bool | None = Field(None, description="Whether students may see the marks, whatever files say.")
+
+
+class Confirmed(Section):
+    """What staff have said of an item's marks. Each value is the week that they said it of."""
+
+    visible: int | None = Field(None, ge=0, description="Students can see the marks.")
+    hidden: int | None = Field(None, ge=0, description="They can't yet. It is asked again the week after.")
+    marking_over: int | None = Field(None, ge=0, description="Whoever has no mark will not get one.")
+    still_marking: int | None = Field(None, ge=0, description="More marks are to come.")
+
+
+class ScaleSettings(Section):
+    steps: dict[str, Annotated[float, Field(ge=0, le=100)]] = Field(
+        {}, description="What each word is worth, out of 100. Numbers between two steps are interpolated."
+    )
+    passing: str = Field("", description="The lowest step that passes. Else the first that is worth 50.")
+    blank: tuple[str, ...] = Field((), description="Words that are no mark, and are left blank.")
+
+    def value_of(self, word: str) -> float | None:
+        for step, value in self.steps.items():
+            if step.casefold().split() == word.casefold().split():
+                return value
+        if (number := step_number(word)) is None:
+            return None
+        numbered = sorted(
+            (at, value) for step, value in self.steps.items() if (at := step_number(step)) is not None
+        )
+        for (low, low_value), (high, high_value) in pairwise(numbered):
+            if low <= number <= high and low < high:
+                return low_value + (high_value - low_value) * (number - low) / (high - low)
+        return None
+
+    @model_validator(mode="after")
+    def _passes_on_a_step(self) -> Self:
+        if self.passing and self.value_of(self.passing) is None:
+            raise ValueError(f"passing is {self.passing}, which is not one of the steps")
+        return self
+
+
+def step_number(step: str) -> float | None:
+    """The number that a step such as "2,7" is."""
+    return float(step.replace(",", ".")) if re.fullmatch(r"\d+([.,]\d+)?", step) else None
 
 
 class StudentSettings(Section):
@@ -47,6 +93,10 @@ class FileSettings(Section):
         None, description="false leaves the file out; true keeps one that looks like another course's."
     )
     complete: bool = Field(False, description="This gradebook lists the whole class, however many it lacks.")
+    partial: bool = Field(False, description="This gradebook lists a part of the class. The rest stay.")
+    beats_folder: bool | None = Field(
+        None, description="Whether this upload or the folder's own table is right, where they disagree."
+    )
     item: str | None = Field(None, description="The quiz or assignment that a one-item report is about.")
 
 
@@ -89,7 +139,18 @@ class ColumnMapping(Section):
 class ExportSettings(Section):
     """How to read what the platform's files leave open."""
 
-    items: dict[str, ItemSettings] = Field({}, description='By title, as [exports.items."Lab 1"].')
+    items: dict[str, ItemSettings] = Field(
+        {}, description='By title, as [exports.items."Lab 1"]. "Lab #" stands for Lab with any number.'
+    )
+    confirmed: dict[str, Confirmed] = Field({}, description="By title: the answers about new marks.")
+    never_hides_marks: bool = Field(False, description="Students can see every mark as soon as it is given.")
+    scales: dict[str, ScaleSettings] = Field(
+        {},
+        description="Words, letters and steps. A scale serves the item of its name, and any with its words.",
+    )
+    out_of: dict[str, Annotated[float, Field(gt=0)]] = Field(
+        {}, description='What points in weeks.csv are out of, as in quiz = 10 or "quiz week 4" = 20.'
+    )
     students: dict[str, StudentSettings] = Field({}, description="By id, as [exports.students.s042].")
     files: dict[str, FileSettings] = Field(
         {}, description='By path within exports/, as [exports.files."grades.csv"].'

@@ -1,6 +1,11 @@
 """What reading a course folder found out, besides the table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from engine.course.confirmation import Confirmation, typed_number
+from engine.errors import InputError
+
+LETTERS = "abcdefghij"
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,16 @@ class Question:
     takes_number: bool = False
     """Whether any number may be typed instead, as the value of the first choice's setting."""
 
+    def chosen(self, reply: str) -> Choice:
+        """The choice with this label or letter, or a number where the question takes one."""
+        letters = dict(zip(LETTERS, self.choices, strict=False))
+        labels = {choice.label.casefold(): choice for choice in reversed(self.choices)}
+        if choice := (letters | labels).get(reply.strip().casefold()):
+            return choice
+        if self.takes_number and reply.strip()[:1].isdecimal():
+            return Choice(reply.strip(), self.choices[0].setting, typed_number(reply))
+        raise InputError(f"Answer with {', '.join(letters)}{' or a number' if self.takes_number else ''}.")
+
 
 @dataclass(frozen=True)
 class FileReport:
@@ -30,7 +45,17 @@ class FileReport:
     kind: str
     """What the file was taken for, such as "weekly table"."""
     notes: tuple[str, ...] = ()
-    """What was understood: the students matched and not, the items and their weeks."""
+    """What was understood, in short."""
+    attention: tuple[str, ...] = ()
+    """What in it was not used: tabs, columns, rows and people."""
+    items: tuple[str, ...] = ()
+    """A line on each of its items."""
+    earlier: bool = False
+    """It is about a week before the last one, so staff have seen this report."""
+    new_marks: tuple[str, ...] = ()
+    """In the report on an upload: the items that now wait for a yes."""
+    questions: int = 0
+    """In the report on an upload: how many are now open."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +64,14 @@ class Findings:
     questions: tuple[Question, ...] = ()
     doubts: tuple[str, ...] = ()
     """Reasons to hold this week's draft: a stale, partial or wrong-course export, a class gone quiet."""
-    newly_marked: tuple[str, ...] = ()
-    """Items first marked this week, from files that cannot tell whether the marks are released."""
+    confirmation: Confirmation = field(default_factory=Confirmation)
+    """It does not hold the draft: the week goes without the marks that wait in it."""
     remarks: tuple[str, ...] = ()
-    """Worth knowing, but no reason to hold: what to download to fill a missing signal, for one."""
+    """Worth knowing, but no reason to hold."""
+    downloads: tuple[str, ...] = ()
+    """What to download for each signal that no file gives."""
+
+    @property
+    def newly_marked(self) -> tuple[str, ...]:
+        """The titles of the items that wait for a yes."""
+        return tuple(item.title for item in self.confirmation.items)

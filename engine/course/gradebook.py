@@ -59,6 +59,10 @@ class Gradebook:
     """The mark as the student sees it where that is a word, a letter or a step, such as "Competent"."""
     title: NDArray[np.object_]
     """The title of the version that the student did, or else the work's."""
+    marked_in: NDArray[np.int16]
+    """The first week in which a message could tell of this mark, or of its lack. 0 if none can yet."""
+    uncertain: NDArray[np.bool_]
+    """A file may have the student's work under a name that is not settled, so nothing seen means nothing."""
     handed_in: NDArray[np.datetime64]
     extended_to: NDArray[np.datetime64]
     """The student's own deadline, or NaT if they have the class's."""
@@ -75,6 +79,8 @@ class Gradebook:
             score=np.full(shape, np.nan),
             word=np.full(shape, "", dtype=object),
             title=np.tile(np.array([work.title for work in works], dtype=object), (students, 1)),
+            marked_in=np.zeros(shape, dtype=np.int16),
+            uncertain=np.zeros(shape, dtype=bool),
             handed_in=np.full(shape, np.datetime64("NaT", "s")),
             extended_to=np.full(shape, np.datetime64("NaT", "s")),
             platform_total=np.full(students, np.nan),
@@ -108,6 +114,7 @@ class Gradebook:
             progress=np.where(forgotten, Progress.NOTHING_SEEN, self.progress).astype(np.int8),
             score=np.where(forgotten, np.nan, self.score),
             word=np.where(forgotten, "", self.word),
+            marked_in=np.where(forgotten, 0, self.marked_in).astype(np.int16),
             handed_in=np.where(forgotten, np.datetime64("NaT", "s"), self.handed_in),
             platform_total=np.full(len(self.platform_total), np.nan),
         )

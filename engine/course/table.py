@@ -24,7 +24,7 @@ STUDENT_DEFAULTS: dict[str, object] = {
     "passed": np.nan,
     "grade": np.nan,
 }
-DETAIL_COLUMNS = ("student_id", "week", "signal", "kind", "title", "score", "text")
+DETAIL_COLUMNS = ("student_id", "week", "signal", "kind", "title", "score", "text", "word", "marked_in")
 
 
 def complete_roster(students: pd.DataFrame) -> pd.DataFrame:
@@ -47,9 +47,13 @@ class WeeklyTable:
     """Released facts that advice may quote, by `kind`:
 
     - "mark": the item `title` has `score` out of 100, with the marker's comment in `text`;
+      on a scale, the student knows it as `word`, and must be told that and not the score;
+    - "not_handed_in": `title` has a mark of 0, and the files show that nothing was handed in;
     - "no_mark": marking of `title` is finished and no mark is recorded;
     - "wrong_answer": the quiz question `title` was missed, with the instructor's explanation in `text`;
     - "unwatched": the video `title` has been watched to `score` percent.
+
+    `title` is that of the version that the student did. `marked_in` is as in the gradebook.
     """
     sources: Mapping[str, str] = field(default_factory=dict)
     """Where that changes what may be said: attendance from a "meeting", video from "completion" ticks."""

@@ -1,7 +1,7 @@
 """Which weeks the files cover, and what was known after each."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any, Self, cast
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from engine.course.calendar import Calendar
 from engine.course.settings import CourseSettings
 from engine.course.signals import NAMES
+from engine.course.syllabus import moment_of
 from engine.exports.identity.class_list import Matched
 from engine.exports.registry import Download
 from engine.exports.tables.read_tables import plain
@@ -47,6 +48,9 @@ def weeks_covered(files: Sequence[Matched], settings: CourseSettings) -> int:
 
     continuous, dated, loose = [], [], []
     set_weeks = {plain(title): item.week for title, item in settings.exports.items.items() if item.week}
+    for title, assessment in settings.syllabus.assessments.items():
+        if assessment.due and settings.start:
+            set_weeks.setdefault(plain(title), Calendar.of(settings).week_of(moment_of(assessment.due)))
     for download in (file.download for file in files):
         export = download.export
         if export.events is not None:
@@ -85,6 +89,10 @@ class CourseFiles:
     week: int
     latest: bool
     """No later week is covered, so that everything in the files is known."""
+    assume_yes: bool = False
+    """Read the marks that wait for confirmation as a yes would have them. Never for what students get."""
+    corrections: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """For each upload of weekly figures, which cells of weeks.csv have changed since, row by row."""
 
     def without_later_snapshots(self) -> Self:
         def in_time(download: Download) -> bool:

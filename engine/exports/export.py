@@ -101,6 +101,8 @@ class Item:
     """Whether students can see the item at all."""
     tells_release: bool = False
     """The source tells hidden marks from visible ones, so MARKED means that the student can see it."""
+    posted_by_hand: bool = False
+    """Its marks stay hidden until staff post them."""
     tells_submission: bool = False
     """The source shows all work that was handed in, so MISSING means that none was."""
     mention: bool = False
@@ -207,6 +209,8 @@ class Export:
     """It shows how things stood when it was downloaded, not when they happened."""
     authoritative: bool = False
     """Every cell is stated, so even a blank replaces an earlier mark, and nothing needs confirming."""
+    hides_marks: bool = False
+    """It shows that some of its marks are hidden from students, but not which."""
     partial: bool = False
     """It says that there is more, so it tells nothing about those whom it does not name."""
     taken: datetime | None = None

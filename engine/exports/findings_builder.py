@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from engine.course.confirmation import Confirmation
 from engine.course.findings import Choice, Question
 from engine.course.table import DETAIL_COLUMNS
 
@@ -14,9 +15,11 @@ class FindingsBuilder:
     questions: dict[str, Question] = field(default_factory=dict)
     doubts: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
-    newly_marked: list[str] = field(default_factory=list)
+    confirmation: Confirmation = field(default_factory=Confirmation)
     about: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """Notes on each file, by its name."""
+    attention: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    items: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     details: list[pd.DataFrame] = field(default_factory=list)
     sources: dict[str, str] = field(default_factory=dict)
 

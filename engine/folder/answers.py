@@ -4,18 +4,20 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import MutableMapping
+from collections.abc import Callable, MutableMapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, overload
 
 import tomlkit
 from filelock import FileLock
 
+from engine.course.confirmation import Edit
 from engine.course.findings import Choice
 from engine.course.settings import SETTINGS_FILE, parse_settings, read_settings
 from engine.errors import InputError
 
 LOCK_FILE = ".lock"
+T = TypeVar("T")
 
 
 def replace_file(path: Path, content: bytes) -> None:
@@ -33,28 +35,55 @@ def replace_file(path: Path, content: bytes) -> None:
         Path(draft).unlink(missing_ok=True)
 
 
-def answer(folder: Path, choice: Choice) -> None:
-    """Record a choice, keeping the file's comments. A value that is not valid changes nothing."""
-    setting, value = choice.setting, choice.value
+@overload
+def answer(folder: Path, *edits: Choice | Edit) -> None: ...
+@overload
+def answer(folder: Path, *edits: Choice | Edit, then: Callable[[], T]) -> T: ...
+def answer(folder: Path, *edits: Choice | Edit, then: Callable[[], object] = lambda: None) -> object:
+    """Record answers, keeping the file's comments, and return what `then` does.
+
+    If a value is not valid, or `then` raises, nothing is changed.
+    """
     path = folder / SETTINGS_FILE
     read_settings(folder)
-    with FileLock(folder / LOCK_FILE):
-        document = tomlkit.parse(text := path.read_text(encoding="utf-8-sig"))
-        if len(setting) == 1 and setting[0] not in document:
-            # A new key of the course itself goes under its commented example, if there is one.
-            example = rf"\A(?:(?![ \t]*\[).*\n)*?# {re.escape(setting[0])} = .*\n"
-            document = tomlkit.parse(re.sub(example, lambda found: f"{found[0]}{setting[0]} = []\n", text))
-        table: Any = document
-        for depth, key in enumerate(setting[:-1], 2):
-            if key not in table:
-                inline = isinstance(table, tomlkit.items.InlineTable)
-                table[key] = tomlkit.inline_table() if inline else tomlkit.table(depth < len(setting))
-            if not isinstance(table := table[key], MutableMapping):
-                raise InputError(f"{path}: {key} is not a table, so {'.'.join(setting)} can't be set.")
-        if isinstance(value, list | tuple):
-            # It joins the list that is there, which another answer may have lengthened.
-            value = sorted({*table.get(setting[-1], ()), *value})
-        table[setting[-1]] = value
-        text = tomlkit.dumps(document)
+    with FileLock(folder.resolve() / LOCK_FILE, is_singleton=True):
+        original = path.read_bytes()
+        text = path.read_text(encoding="utf-8-sig")
+        for edit in edits:
+            text = _with(text, edit, path)
         parse_settings(text, path)
         replace_file(path.resolve(), text.encode())
+        try:
+            return then()
+        except BaseException:
+            replace_file(path.resolve(), original)
+            raise
+
+
+def _with(text: str, edit: Choice | Edit, path: Path) -> str:
+    setting, value = edit.setting, edit.value
+    document = tomlkit.parse(text)
+    if len(setting) == 1 and setting[0] not in document:
+        # A new key of the course itself goes under its commented example, if there is one.
+        example = rf"\A(?:(?![ \t]*\[).*\n)*?# {re.escape(setting[0])} = .*\n"
+        document = tomlkit.parse(re.sub(example, lambda found: f"{found[0]}{setting[0]} = []\n", text))
+    table: Any = document
+    for depth, key in enumerate(setting[:-1], 2):
+        if key not in table:
+            inline = isinstance(table, tomlkit.items.InlineTable)
+            table[key] = tomlkit.inline_table() if inline else tomlkit.table(depth < len(setting))
+        if not isinstance(table := table[key], MutableMapping):
+            raise InputError(f"{path}: {key} is not a table, so {'.'.join(setting)} can't be set.")
+    if isinstance(value, list | tuple):
+        # It joins the list that is there, which another answer may have lengthened.
+        value = sorted({*table.get(setting[-1], ()), *value})
+    table[setting[-1]] = _on_one_line(value)
+    return tomlkit.dumps(document)
+
+
+def _on_one_line(value: object) -> object:
+    if not isinstance(value, dict):
+        return value
+    table = tomlkit.inline_table()
+    table.update({key: _on_one_line(inner) for key, inner in value.items()})
+    return table

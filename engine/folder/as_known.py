@@ -12,7 +12,7 @@ def as_known(course: Course) -> Iterator[tuple[WeeklyTable, range]]:
         yield course.table, range(1, course.table.week + 1)
         return
     # A later export fills in earlier weeks, with marks that nobody had seen by then.
-    for week, then in enumerate(load_weeks(course.folder), 1):
+    for week, then in enumerate(load_weeks(course.folder, assume_yes=course.assumes_yes), 1):
         yield (
             then.table.only(then.table.students.index.isin(course.table.students.index)),
             range(week, week + 1),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -10,16 +11,28 @@ from engine.course.findings import FileReport
 from engine.course.settings import CourseSettings, read_settings
 from engine.errors import InputError
 from engine.exports.course_files import CourseFiles, weeks_covered
+from engine.exports.export import Export
 from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.identity.class_list import ClassList, gather
 from engine.exports.people import Person
 from engine.exports.readers.own import EXPLANATION_COLUMNS, read_explanations, weekly_table
 from engine.exports.registry import EXPLANATIONS, WEEKLY_TABLE, Download, Unread, file_settings, read_file
-from engine.exports.signals.joiners_and_leavers import with_declared_weeks, with_late_joiners
+from engine.exports.signals.joiners_and_leavers import (
+    with_declared_weeks,
+    with_inactive_gone,
+    with_late_joiners,
+)
 from engine.exports.tables.read_tables import read_bytes, read_table
 from engine.exports.tables.source import Source
 from engine.exports.tables.students_csv import ROSTER_COLUMNS, ROSTER_FILE, read_roster
 from engine.exports.tables.weeks_csv import WEEKS_COLUMNS, WEEKS_FILE
+from engine.folder.corrections import (
+    OwnTable,
+    by_student_and_week,
+    is_copy,
+    rosters_under,
+    weekly_corrections,
+)
 from engine.folder.fingerprint import KNOWN_FILE
 from engine.folder.new import EXPORTS_FOLDER
 from engine.safe_csv import FORMULA_STARTS
@@ -38,6 +51,8 @@ class Contents:
     findings: FindingsBuilder
     """What holds for every week."""
     has_roster: bool
+    corrections: Mapping[str, pd.DataFrame]
+    """As in `CourseFiles`."""
 
     @property
     def lacks_start(self) -> bool:
@@ -49,25 +64,37 @@ class Contents:
     def covered(self) -> int:
         return weeks_covered(self.class_list.files, self.settings)
 
-    def after(self, week: int, latest: bool = True) -> CourseFiles:
+    def after(self, week: int, latest: bool = True, assume_yes: bool = False) -> CourseFiles:
         students = with_declared_weeks(self.class_list.students, self.settings, self.has_roster)
-        course = CourseFiles(self.settings, students, self.class_list.files, week, latest=True)
-        return replace(
-            course, students=students if self.lacks_start else with_late_joiners(course), latest=latest
+        course = CourseFiles(
+            self.settings, students, self.class_list.files, week, True, assume_yes, self.corrections
         )
+        if not self.lacks_start:
+            course = replace(course, students=with_late_joiners(course))
+            course = replace(course, students=with_inactive_gone(course, lambda: self.covered))
+        return replace(course, latest=latest)
 
 
 def read_contents(folder: Path, arriving: Mapping[str, bytes] | None = None) -> Contents:
     """`arriving` files are read as if they were in exports/ already."""
     settings, findings = read_settings(folder), FindingsBuilder()
     reports, downloads, roster = [], [], None
-    if path := _own_file(folder, ROSTER_FILE):
-        roster = read_roster(read_table(path, ROSTER_COLUMNS), path)
+    own_roster = own_weeks = None
+
+    def weeks_in(path: Path) -> Export:
+        return weekly_table(Source(path, b"", settings, WEEKLY_TABLE), read_table(path, WEEKS_COLUMNS))
+
+    if path := own_file(folder, ROSTER_FILE):
+        roster = _roster_in(path)
+        own_roster = partial(OwnTable, path, roster, _roster_in)
         reports.append(FileReport(path.name, "roster", (f"{len(roster):,} students",)))
-    if path := _own_file(folder, WEEKS_FILE):
-        export = weekly_table(Source(path, b"", settings, WEEKLY_TABLE), read_table(path, WEEKS_COLUMNS))
+    if path := own_file(folder, WEEKS_FILE):
+        export = weeks_in(path)
+        own_weeks = partial(
+            OwnTable, path, by_student_and_week(export), lambda copy: by_student_and_week(weeks_in(copy))
+        )
         downloads.append(Download(path, path.name, export, ""))
-    if path := _own_file(folder, "explanations.csv"):
+    if path := own_file(folder, "explanations.csv"):
         if not (explanations := read_explanations(Source(path, read_bytes(path), settings, EXPLANATIONS))):
             raise InputError(f"{path} needs the columns {', '.join(EXPLANATION_COLUMNS)}.")
         downloads.append(Download(path, path.name, explanations, ""))
@@ -75,6 +102,8 @@ def read_contents(folder: Path, arriving: Mapping[str, bytes] | None = None) -> 
     exports = folder / EXPORTS_FOLDER
     arriving = arriving or {}
     for name in sorted({*(path.relative_to(exports).as_posix() for path in files_in(exports)), *arriving}):
+        if is_copy(name):
+            continue
         if file_settings(name, settings).use is False:
             reports.append(FileReport(name, "left out", ("as course.toml says",)))
             continue
@@ -86,11 +115,22 @@ def read_contents(folder: Path, arriving: Mapping[str, bytes] | None = None) -> 
         else:
             downloads += found
     reports += [
-        FileReport(file.name, file.export.kind, (*file.export.notes, *_dating(file))) for file in downloads
+        FileReport(file.name, file.export.kind, (*file.export.notes, *_dating(file)), file.export.left_out)
+        for file in downloads
     ]
     downloads.sort(key=lambda download: download.order)
+    uploads = any(download.uploaded for download in downloads)
+    if own_roster and uploads:
+        downloads = rosters_under(own_roster(settings, findings), downloads)
+    corrections = (
+        weekly_corrections(own_weeks(settings, findings), downloads) if own_weeks and uploads else {}
+    )
     class_list = gather(folder, downloads, roster, _known_students(folder), settings, findings)
-    return Contents(folder, settings, class_list, tuple(reports), findings, roster is not None)
+    return Contents(folder, settings, class_list, tuple(reports), findings, roster is not None, corrections)
+
+
+def _roster_in(path: Path) -> pd.DataFrame:
+    return read_roster(read_table(path, ROSTER_COLUMNS), path)
 
 
 def files_in(folder: Path) -> Iterator[Path]:
@@ -101,7 +141,7 @@ def files_in(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def _own_file(folder: Path, name: str) -> Path | None:
+def own_file(folder: Path, name: str) -> Path | None:
     """Such as students.csv, or the same saved as a workbook."""
     names = [Path(name).with_suffix(suffix).name for suffix in TABLE_SUFFIXES]
     found = sorted(path for path in folder.iterdir() if path.name.lower() in names)

@@ -8,14 +8,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from engine.course.calendar import Calendar
 from engine.course.findings import Choice, Findings
 from engine.course.settings import SETTINGS_FILE, CourseSettings
 from engine.course.syllabus import Syllabus
 from engine.course.table import WeeklyTable
 from engine.errors import InputError, NotCoveredError
 from engine.exports.findings_builder import FindingsBuilder
+from engine.exports.marks.columns import score_columns
 from engine.exports.marks.markbook import Markbook
-from engine.exports.registry import DOWNLOADS
+from engine.exports.registry import DOWNLOADS, Download
 from engine.exports.signals.activity import count_events
 from engine.exports.signals.doubts import doubt_last_week
 from engine.exports.signals.weekly_table import build_table
@@ -30,6 +32,8 @@ class Course:
     settings: CourseSettings
     table: WeeklyTable
     findings: Findings
+    assumes_yes: bool = False
+    """The table has the marks that wait for confirmation, so nothing made from it may reach a student."""
 
     @property
     def syllabus(self) -> Syllabus:
@@ -43,27 +47,33 @@ def load_roster(folder: Path) -> pd.DataFrame:
 
 
 def roster_of(contents: Contents) -> pd.DataFrame:
-    return _with_students(contents).after(0).students
+    students = _with_students(contents).after(0).students
+    return _with_outcome(contents, students) if contents.settings.exports.outcome else students
 
 
-def load_course(folder: Path, week: int | None = None) -> Course:
-    """The course as it was known after `week`: by default, the last week that its files cover."""
-    return _covering(read_contents(folder), week)
+def load_course(folder: Path, week: int | None = None, *, assume_yes: bool = False) -> Course:
+    """The course as it was known after `week`: by default, the last week that its files cover.
+
+    With `assume_yes`, the marks that wait for confirmation are read as proposed: for staff, and for training.
+    """
+    return _covering(read_contents(folder), week, assume_yes)
 
 
-def load_weeks(folder: Path, weeks: Iterable[int] | None = None) -> Iterator[Course]:
+def load_weeks(
+    folder: Path, weeks: Iterable[int] | None = None, *, assume_yes: bool = False
+) -> Iterator[Course]:
     """The course as it was known after each week in turn, for a backtest. Its files are read once."""
     contents = read_contents(folder)
     for week in range(1, max(contents.covered, 1) + 1) if weeks is None else weeks:
-        yield _covering(contents, week)
+        yield _covering(contents, week, assume_yes)
 
 
 def survey(contents: Contents, week: int | None = None) -> Course:
-    """What there is so far, even if that is no student, no week or no start date."""
+    """What there is so far, even if that is no student, no week or no start date. It assumes a yes."""
     if week is not None:
-        return _covering(contents, week)
+        return _covering(contents, week, assume_yes=True)
     if not contents.lacks_start:
-        return _course(contents, contents.covered)
+        return _course(contents, contents.covered, assume_yes=True)
     # To report on the files at all, they are read against the start that is proposed.
     first = min(span[0] for file in contents.class_list.files if (span := file.download.export.span))
     monday = pd.Timestamp(first).to_period("W").start_time.date()
@@ -78,7 +88,7 @@ def survey(contents: Contents, week: int | None = None) -> Course:
         f"For another day, set start in {SETTINGS_FILE}.",
         Choice(f"Monday {monday}", ("start",), str(monday)),
     )
-    return replace(_course(assumed, 0), settings=contents.settings)
+    return replace(_course(assumed, 0, assume_yes=True), settings=contents.settings)
 
 
 def _with_students(contents: Contents) -> Contents:
@@ -91,7 +101,7 @@ def _with_students(contents: Contents) -> Contents:
     return contents
 
 
-def _covering(contents: Contents, week: int | None) -> Course:
+def _covering(contents: Contents, week: int | None, assume_yes: bool) -> Course:
     folder, settings, covered = contents.folder, contents.settings, _with_students(contents).covered
     if week is not None and not 1 <= week <= settings.weeks:
         raise InputError(f"{folder} has weeks 1 to {settings.weeks}, so there is no week {week}.")
@@ -105,31 +115,45 @@ def _covering(contents: Contents, week: int | None) -> Course:
         raise NotCoveredError(f"{folder}: the files do not cover a whole week yet. {advice}")
     if week is not None and week > covered:
         raise NotCoveredError(f"{folder}: the files end at week {covered}. Add newer exports.")
-    return _course(contents, week or covered, latest=week in (None, covered))
+    return _course(contents, week or covered, week in (None, covered), assume_yes)
 
 
-def _course(contents: Contents, week: int, latest: bool = True) -> Course:
+def _course(contents: Contents, week: int, latest: bool = True, assume_yes: bool = False) -> Course:
     findings = copy.deepcopy(contents.findings)
-    table = build_table(contents.after(week, latest), findings)
+    table = build_table(contents.after(week, latest, assume_yes), findings)
     if contents.settings.exports.outcome:
         table = replace(table, students=_with_outcome(contents, table.students))
     if week:
         doubt_last_week(table, contents.settings, findings)
     have = {*table.signals, *_offered(contents)}
-    findings.remarks += [
-        f"For {signal}, download {what}." for signal, what in DOWNLOADS.items() if signal not in have
-    ]
+    earlier = {
+        file.download.name for file in contents.class_list.files if _is_earlier(file.download, contents, week)
+    }
+    reports = (
+        replace(
+            file,
+            notes=(*file.notes, *findings.about.pop(file.name, ())),
+            attention=(*file.attention, *findings.attention.pop(file.name, ())),
+            items=tuple(findings.items.pop(file.name, ())),
+            earlier=file.name in earlier,
+        )
+        for file in contents.reports
+    )
     found = Findings(
-        tuple(
-            replace(file, notes=(*file.notes, *findings.about.pop(file.name, ())))
-            for file in contents.reports
-        ),
+        tuple(reports),
         tuple(findings.questions.values()),
         tuple(findings.doubts),
-        tuple(sorted(findings.newly_marked)),
+        findings.confirmation,
         tuple(findings.remarks),
+        tuple(f"For {signal}, download {what}." for signal, what in DOWNLOADS.items() if signal not in have),
     )
-    return Course(contents.folder, contents.settings, table, found)
+    return Course(contents.folder, contents.settings, table, found, assume_yes)
+
+
+def _is_earlier(download: Download, contents: Contents, week: int) -> bool:
+    if download.week is None and download.export.span and contents.settings.start:
+        return Calendar.of(contents.settings).week_of(download.export.span[1]) < week
+    return download.week is not None and download.week < week
 
 
 def _offered(contents: Contents) -> Iterator[str]:
@@ -146,7 +170,7 @@ def _offered(contents: Contents) -> Iterator[str]:
 
 def _with_outcome(contents: Contents, students: pd.DataFrame) -> pd.DataFrame:
     exports = contents.settings.exports
-    book = Markbook(contents.after(0), FindingsBuilder())
+    book = _scored_book(contents)
     if (at := book.catalogue.find(exports.outcome or "")) is None:
         return students
     grade = pd.Series(
@@ -156,11 +180,20 @@ def _with_outcome(contents: Contents, students: pd.DataFrame) -> pd.DataFrame:
     return students.assign(grade=students["grade"].fillna(grade), passed=students["passed"].fillna(passed))
 
 
+def _scored_book(contents: Contents) -> Markbook:
+    """Every column, scored by what files and course.toml say, and never by a guess."""
+    book = Markbook(contents.after(0), FindingsBuilder())
+    stated = book.score.copy()
+    readings = score_columns(book, [[at] for at in range(len(book.entries))])
+    guessed = [at for at, reading in readings.items() if reading.guessed]
+    book.score[:, guessed] = stated[:, guessed]
+    return book
+
+
 def item_scores(folder: Path) -> pd.DataFrame:
     """Students by the titles of items and totals, out of 100. Those with no known maximum are left out."""
-    course = read_contents(folder).after(0)
-    book = Markbook(course, FindingsBuilder())
-    scores = pd.DataFrame(book.score, course.students.index, [entry.title for entry in book.entries])
+    book = _scored_book(read_contents(folder))
+    scores = pd.DataFrame(book.score, book.course.students.index, [entry.title for entry in book.entries])
     return scores.dropna(axis=1, how="all")
 
 

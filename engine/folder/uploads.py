@@ -4,6 +4,7 @@ import io
 import re
 import tempfile
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path, PurePosixPath
 
@@ -19,8 +20,11 @@ from engine.exports.registry import (
     date_in,
 )
 from engine.exports.tables.read_tables import check_size, read_bytes
+from engine.exports.tables.students_csv import ROSTER_FILE
+from engine.exports.tables.weeks_csv import WEEKS_FILE
 from engine.folder.answers import replace_file
-from engine.folder.contents import KNOWN_COLUMNS, Contents, files_in, read_contents
+from engine.folder.contents import KNOWN_COLUMNS, Contents, files_in, own_file, read_contents
+from engine.folder.corrections import keep_copy
 from engine.folder.fingerprint import KNOWN_FILE
 from engine.folder.load import roster_of, survey
 from engine.folder.new import EXPORTS_FOLDER
@@ -42,7 +46,8 @@ def add_upload(folder: Path, name: str, content: bytes, at: datetime) -> FileRep
         at += timedelta(seconds=1)
     filed = path.relative_to(exports).as_posix()
     after = read_contents(folder, {filed: content})
-    report = next(file for file in survey(after).findings.files if file.name == filed)
+    findings = survey(after).findings
+    report = next(file for file in findings.files if file.name == filed)
     if report.kind == UNKNOWN:
         raise InputError(f"{name} is no kind of file that Headway knows. {report.notes[0]}.")
     why = after.class_list.refused.get(filed)
@@ -60,8 +65,12 @@ def add_upload(folder: Path, name: str, content: bytes, at: datetime) -> FileRep
         # Another upload took this second's folder meanwhile.
         return add_upload(folder, name, content, at)
     _keep_ids(before)
+    for export in (file.download.export for file in after.class_list.files if file.download.name == filed):
+        for rows, own in ((export.roster, ROSTER_FILE), (export.weekly, WEEKS_FILE)):
+            if rows is not None:
+                keep_copy(path, own_file(folder, own), own)
     replace_file(path, content)
-    return report
+    return replace(report, new_marks=findings.newly_marked, questions=len(findings.questions))
 
 
 def start_from(folder: Path, sources: Sequence[Path], create: Callable[[Path], None]) -> None:

@@ -57,7 +57,7 @@ def _graded_terms(course: Course) -> Iterator[Course]:
         if folder == course.folder.resolve():
             continue
         try:
-            term = load_course(folder, course.table.week)
+            term = load_course(folder, course.table.week, assume_yes=True)
         except NotCoveredError:
             # A shorter term has no totals to set beside this week's.
             continue

@@ -49,9 +49,11 @@ def all_inputs(course: Course) -> pd.DataFrame:
 
 def course_grade_table(folders: Sequence[Path], week: int | None, ignore: Sequence[str]) -> GradeTable:
     """Finished terms as one table. By default the totals run to the end of the shortest."""
-    courses = [load_course(folder, week) for folder in dict.fromkeys(map(Path.resolve, folders))]
+    courses = [
+        load_course(folder, week, assume_yes=True) for folder in dict.fromkeys(map(Path.resolve, folders))
+    ]
     week = min(course.table.week for course in courses)
-    courses = [c if c.table.week == week else load_course(c.folder, week) for c in courses]
+    courses = [c if c.table.week == week else load_course(c.folder, week, assume_yes=True) for c in courses]
     for course in courses:
         if course.table.students[OUTCOME].isna().all():
             raise InputError(
@@ -73,7 +75,7 @@ def course_grade_table(folders: Sequence[Path], week: int | None, ignore: Sequen
 
 def course_features(folder: Path, columns: Sequence[str], week: int | None) -> pd.DataFrame:
     """A course's totals for a model trained on totals up to `week`."""
-    features = all_inputs(load_course(folder, week))
+    features = all_inputs(load_course(folder, week, assume_yes=True))
     if missing := [name for name in columns if name not in features]:
         raise InputError(
             f"{folder} has nothing for {', '.join(missing)}, which the model uses. "

@@ -91,7 +91,7 @@ def _other_term(file: Download, settings: CourseSettings) -> str:
 
 
 def _set_aside(name: str, why: str, findings: FindingsBuilder) -> None:
-    findings.about[name].append(f"not used: {why}")
+    findings.attention[name].append(f"not used: {why}")
     findings.doubts.append(
         f"{name} looks like another course's file: {why}. Remove it, or say that it belongs."
     )

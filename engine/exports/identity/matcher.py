@@ -83,7 +83,7 @@ class Matcher:
 
     def _may_admit(self, person: Person, listing: Listing) -> bool:
         teaches = listing is not Listing.GRADEBOOK and self.teachers & name_keys(person.name)
-        return not (person.staff or teaches or self._is_staff(person) or self._alias(person) is not None)
+        return not (person.staff or teaches or self._is_staff(person) or self._alias(person))
 
     def _admit(self, people: list[Person]) -> None:
         # Everyone is looked up before anyone is added, as two rows of one list are two students.
@@ -105,7 +105,7 @@ class Matcher:
                 continue
             if isinstance(student := found[person], int) and self.directory.ids[student] not in known:
                 self.directory.rename(student, student_id)
-            elif add and self._alias(person) is None and not (isinstance(student, set) and student):
+            elif add and not self._alias(person) and not (isinstance(student, set) and student):
                 self.directory.add(person, student_id)
 
     def identify(self, files: Sequence[Download]) -> list[Found]:
@@ -156,7 +156,9 @@ class Matcher:
             return None
         labels = [label for label in map(plain, _labels(person)) if label in self.aliases]
         by_name_only = labels == [plain(person.name)] and person.label != person.name
-        if not labels or (by_name_only and self.directory.by_key(person) is not None):
+        # An answer about a bare name says nothing of the people who have that name and an id of their own.
+        own_id = bool(person.id or person.login) or self.directory.by_key(person) is not None
+        if not labels or (by_name_only and own_id):
             return None
         return self.aliases[labels[0]]
 
@@ -186,7 +188,8 @@ class Matcher:
             )
         if found:
             notes = [f"students matched: {len(seen):,} of {len(self.directory.ids):,}"]
-            notes += [f"not matched, and left out: {some(unknown)}"] if unknown else []
+            if unknown:
+                findings.attention[file.name].append(f"not matched, and left out: {some(unknown)}")
             if staff := sorted(set(others) - {*unknown, *clashes}):
                 notes.append(f"staff and test accounts, left out: {some(staff)}")
             findings.about[file.name] += notes
@@ -202,7 +205,7 @@ class Matcher:
         unsure: set[int] = set()
         for person, could in sorted(clashes.items(), key=lambda pair: pair[0]):
             unsure |= could - seen
-            findings.about[file.name].append(f"{person} could be {self._names(could)}, so is not counted")
+            findings.attention[file.name].append(f"{person} could be {self._names(could)}, so is not counted")
             if self._alias(person) is None:
                 self._ask_which(file, person, could, findings)
         absent = (

@@ -1,9 +1,14 @@
 """What `check` says about each file's items."""
 
+from collections.abc import Sequence
+
 from engine.course.settings import SETTINGS_FILE
+from engine.course.titles import pattern_of
 from engine.exports.export import Item, State
 from engine.exports.marks.items import NO_ITEM
 from engine.exports.marks.markbook import Markbook
+from engine.exports.marks.works import MergedWork
+from engine.exports.tables.read_tables import plain
 from engine.short_list import some
 
 COUNTED = {
@@ -13,64 +18,78 @@ COUNTED = {
 }
 
 
-def describe_items(book: Markbook, weeks: dict[int, int | None]) -> None:
+def describe_items(book: Markbook, works: Sequence[MergedWork]) -> None:
     findings, course = book.findings, book.course
+    work_of = {at: work for work in works for at in work.columns.tolist()}
     described: set[tuple[str, int]] = set()
     # Every week's gradebook has the same items, so only the newest lists them.
     for file, positions in reversed(book.catalogue.positions.items()):
-        kind, items = (
-            file.download.export.kind,
-            zip(positions.tolist(), file.download.export.items, strict=True),
-        )
-        placed = [(at, item) for at, item in items if at != NO_ITEM and not item.mention]
+        kind, items = file.download.export.kind, file.download.export.items
+        pairs = zip(positions.tolist(), items, strict=True)
+        placed = [(at, item) for at, item in pairs if at != NO_ITEM and not item.mention]
         fresh = [(at, item) for at, item in placed if len(placed) == 1 or (kind, at) not in described]
         described.update((kind, at) for at, _ in placed)
-        notes = [_describe(book, at, item, weeks.get(at)) for at, item in fresh if book.entries[at].is_work]
-        if totals := [item.title for at, item in fresh if not book.entries[at].is_work]:
-            notes.append(f"totals and other columns that are not items ({len(totals)}): {some(totals)}")
+        lines = [_describe(work_of[at], at, item) for at, item in fresh if at in work_of]
+        if titles := [item.title for at, item in placed if at in work_of]:
+            findings.about[file.download.name].append(f"items ({len(titles)}): {some(titles)}")
+        if totals := [item.title for at, item in placed if at not in work_of]:
+            note = f"totals and other columns that are not items ({len(totals)}): {some(totals)}"
+            findings.about[file.download.name].append(note)
         if len(fresh) < len(placed):
-            notes.append(f"columns listed under a later download: {len(placed) - len(fresh)}")
-        findings.about[file.download.name] += notes
+            lines.append(f"columns listed under a later download: {len(placed) - len(fresh)}")
+        findings.items[file.download.name] += lines
+
     hidden = (book.state[course.enrolled] == State.UNRELEASED).any(axis=0)
+    said = [book.entries[at].settings for at in work_of]
     if held := [
-        book.entries[at].title for at in weeks if hidden[at] and book.entries[at].settings.released is None
+        book.entries[at].title
+        for at, settings in zip(work_of, said, strict=True)
+        if hidden[at] and settings.released is None and not settings.hidden_from
     ]:
-        findings.remarks.append(
-            f"Marks that students may not see yet are left out: {some(held)}. "
-            f"If they can see an item's, set released = true for it in {SETTINGS_FILE}."
-        )
-    first = min(
-        (file.download.week or 0 for file in course.files if file.download.export.snapshot), default=0
-    )
+        findings.remarks.append(f"Marks that the files show as not released are left out: {some(held)}.")
+    snapshots = [file.download.week or 0 for file in course.files if file.download.export.snapshot]
+    first = min(snapshots, default=0)
     lumped = [
-        book.entries[at]
-        for at, week in weeks.items()
-        if week == first and (book.first_marked[:, at] == first).any()
+        work.title
+        for work in works
+        if work.week == first
+        and (work.first_marked == first).any()
+        and not (work.settings.week or work.closes)
     ]
-    if first > 1 and len(titles := [entry.title for entry in lumped if not entry.settings.week]) > 1:
+    if first > 1 and len(lumped) > 1:
         findings.remarks.append(
-            f"{some(titles)} count in week {first}, that of the first gradebook. "
+            f"{some(lumped)} count in week {first}, that of the first gradebook. "
             f"If some were due earlier, set their week in {SETTINGS_FILE}."
         )
-    unknown = [title for title in course.settings.exports.items if book.catalogue.find(title) is None]
+    names = [*(work.title for work in works), *(entry.title for entry in book.entries)]
+    used = {plain(form) for name in names for form in (name, pattern_of(name))}
+    unknown = [
+        title
+        for title in course.settings.exports.items
+        if plain(title) not in used and book.catalogue.find(title) is None
+    ]
     if unknown and course.latest:
         findings.remarks.append(f"{SETTINGS_FILE} names items that no file has yet: {some(unknown)}.")
 
 
-def _describe(book: Markbook, at: int, item: Item, week: int | None) -> str:
-    entry = book.entries[at]
-    top, whole = entry.maximum(item), entry.settings.counts_as
+def _describe(work: MergedWork, at: int, item: Item) -> str:
+    book, entry, reading = work.book, work.book.entries[at], work.readings[work.columns.tolist().index(at)]
     counts = [
         f"{count:,} {words}"
         for state, words in COUNTED.items()
         if (count := (book.state[:, at] == state).sum())
     ]
-    scale = "in percent" if item.percent else f"out of {top:g}" if top else "maximum not known"
+    if reading.scale:
+        scale = f"in steps ({some(reading.scale.steps, 8)})" if reading.scale.steps else "in words"
+    else:
+        scale = "in percent" if item.percent else f"out of {reading.maximum:g}" if reading.maximum else ""
     facts = [
-        entry.signal,
-        *([scale] if top or counts else []),
-        f"counts as {whole}" if whole else f"week {week}" if week else "no week yet",
+        work.signal,
+        scale and scale + " (to be confirmed)" * reading.guessed,
+        f"counts as {work.title}" if work.title != entry.title else "",
+        f"week {work.week}" if work.week else "no week yet",
         *(counts or ["no marks yet"]),
     ]
-    blank = f" (left blank: {some(word[:30] for word in item.words)})" if item.words else ""
-    return f"{entry.title}: {', '.join(facts)}{blank}"
+    words = reading.scale.blank if reading.scale else item.words
+    blank = f" (left blank: {some(word[:30] for word in words)})" if words else ""
+    return f"{entry.title}: {', '.join(filter(None, facts))}{blank}"

@@ -19,9 +19,9 @@ DROP = 0.4
 
 def doubt_last_week(table: WeeklyTable, settings: CourseSettings, findings: FindingsBuilder) -> None:
     week, enrolled = table.week, table.enrolled
-    unusual = {*settings.breaks, *settings.exports.quiet_weeks}
-    earlier = [at for at in range(week - 1) if at + 1 not in unusual][-RECENT_WEEKS:]
-    if not earlier or week in unusual or enrolled[:, -1].sum() < SMALLEST_CLASS:
+    if week in (*settings.breaks, *settings.exports.quiet_weeks) or enrolled[:, -1].sum() < SMALLEST_CLASS:
+        return
+    if not (earlier := _ordinary_weeks(table, settings)[-RECENT_WEEKS:]):
         return
     values = table.values[enrolled[:, -1]][:, [*earlier, week - 1]]
     among = enrolled[enrolled[:, -1]][:, [*earlier, week - 1]]
@@ -53,7 +53,8 @@ def doubt_last_week(table: WeeklyTable, settings: CourseSettings, findings: Find
     usual = _usual(active, among)
     # Activity tails off in a term's last week.
     least = DROP * usual / (2 if week == settings.weeks else 1)
-    if usual * len(signal) >= SMALLEST_CLASS and active[:, -1].mean() < least:
+    silent = name == "clicks" and not (now > 0).any()
+    if silent or (usual * len(signal) >= SMALLEST_CLASS and active[:, -1].mean() < least):
         share = active[:, -1].mean()
         facts = f"Only {share:.0%} of the class show any {name} in week {week}, against {usual:.0%} usually."
         findings.doubts.append(
@@ -75,6 +76,23 @@ def doubt_last_week(table: WeeklyTable, settings: CourseSettings, findings: Find
             findings.ask(
                 f"quiet:{week}", f"{facts} Add the missing download, or are the figures right?", right
             )
+
+
+def _ordinary_weeks(table: WeeklyTable, settings: CourseSettings) -> list[int]:
+    """The earlier weeks that show what is usual, by position.
+
+    A week that would itself have been doubted is not one, or a lasting silence would become the norm. A
+    quiet week is, once staff have said that its figures are right, unless nobody did anything in it.
+    """
+    shown = (table.values[..., [POSITION[name] for name in EVERY_WEEK]] > 0).any(axis=2) & table.enrolled
+    shares = shown.sum(axis=0) / np.maximum(table.enrolled.sum(axis=0), 1)
+    weeks: list[int] = []
+    for at in (at for at in range(table.week - 1) if at + 1 not in settings.breaks):
+        usual = float(np.median(shares[weeks[-RECENT_WEEKS:]])) if weeks else 0
+        if shares[at] >= DROP * usual or (shares[at] and at + 1 in settings.exports.quiet_weeks):
+            weeks.append(at)
+    # Weeks before anyone began say nothing about the weeks since.
+    return [at for at in weeks if shares[at]] or weeks
 
 
 def _usual(shown: NDArray[np.bool_], among: NDArray[np.bool_]) -> float:

@@ -6,7 +6,9 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
+from engine.course.confirmation import Change, Reply
 from engine.course.signals import POSITION
+from engine.folder.answering import answer_marks
 from engine.folder.answers import answer
 from engine.folder.load import load_course
 
@@ -139,7 +141,19 @@ class Folder:
         return self.own("students.csv", text([["student_id", "name", "email", "section"], *rows]))
 
     def load(self, week=None):
+        """As staff see it: with what a yes to the new marks would give."""
+        return load_course(self.path, week, assume_yes=True)
+
+    def told(self, week=None):
+        """As students hear of it."""
         return load_course(self.path, week)
+
+    def waiting(self):
+        return {item.title: item for item in self.told().findings.confirmation.items}
+
+    def confirm(self, *changes, reply=Reply.YES):
+        answer_marks(self.load(), reply, [Change.typed(change) for change in changes])
+        return self
 
     def column(self, signal, week, known_after=None):
         """One week's values, with None for blank."""
@@ -153,7 +167,10 @@ class Folder:
         answer(self.path, self.questions()[key].choices[choice])
 
     def notes(self):
-        return "\n".join(f"{file.kind}: {'; '.join(file.notes)}" for file in self.load().findings.files)
+        return "\n".join(
+            f"{file.kind}: {'; '.join((*file.notes, *file.attention, *file.items))}"
+            for file in self.load().findings.files
+        )
 
     def details(self, kind):
         rows = self.load().table.details

@@ -13,7 +13,7 @@ def test_an_item_belongs_to_the_first_snapshot_that_marks_it(course):
     course.put("Grades-20270208-0900.csv", gradebook({"Lab 1": ALL, "Lab 2": ALL[::-1]}))
     assert (course.column("practical", 1), course.column("practical", 2)) == (ALL, ALL[::-1])
     findings = course.load().findings
-    assert (findings.newly_marked, findings.doubts, findings.questions) == (("Lab 2",), (), ())
+    assert (findings.newly_marked, findings.doubts, findings.questions) == (("Lab 1", "Lab 2"), (), ())
 
 
 def test_content_dates_a_snapshot_before_its_name_and_folder_do(course):
@@ -36,7 +36,7 @@ def test_a_later_mark_corrects_but_a_backtest_reads_what_was_known(course):
     )
     assert course.column("practical", 1) == [99, *ALL[1:]]
     assert course.column("practical", 1, known_after=1) == [*ALL[:9], 0]
-    assert [known.table.values[0, 0, 2] for known in load_weeks(course.path)] == [50, 99]
+    assert [known.table.values[0, 0, 2] for known in load_weeks(course.confirm().path)] == [50, 99]
 
 
 def test_one_sections_file_never_erases_anothers(course):
@@ -82,22 +82,24 @@ def test_columns_that_complement_each_other_accuse_nobody(course):
         "week-01/g.csv", gradebook({"Essay EN": [*ALL[:8], None, None], "Essay DE": [None] * 8 + ALL[8:]})
     )
     assert course.column("practical", 1) == ALL
-    course.answer("versions:Essay DE")
+    assert course.waiting()["Essay"].versions == ("Essay EN", "Essay DE")
+    course.confirm()
     assert (course.column("practical", 1), course.questions(), course.details("no_mark")) == (ALL, {}, [])
 
 
 def test_the_best_of_a_resit_counts(course):
     course.put("week-01/g.csv", gradebook({"Essay": ALL, "Essay resit": [80, 10] + [None] * 8}))
-    course.answer("versions:Essay resit")
+    course.confirm()
     assert course.column("practical", 1) == [80, *ALL[1:]]
 
 
 def test_an_unknown_maximum_is_asked_and_blank_meanwhile(course):
     course.put("week-01/g.csv", gradebook({"Quiz: One (Real)": [8, 9, 4]}))
-    assert course.column("quiz", 1) == [None] * 3
-    course.answer("maximum:One")
+    assert (course.told().table.signals, course.waiting()["One"].maximum) == ((), 10)
+    course.confirm()
     assert course.column("quiz", 1) == [80, 90, 40]
-    assert "maximum:One" in course.set("[exports.items.One]\nmaximum = 5").questions()
+    too_low = "[exports]\nnever_hides_marks = true\nitems.One.maximum = 5"
+    assert course.set(too_low).waiting()["One"].maximum == 10
 
 
 def test_an_undated_gradebook_gets_a_question_not_a_guess(course):
@@ -135,20 +137,7 @@ def test_a_total_under_any_name_is_no_item(course):
         "week-01/g.csv",
         gradebook({"Quiz: A (Real)": first, "Quiz: B (Real)": second, "Coursework (Real)": both}),
     )
-    assert set(course.questions()) == {"maximum:A", "maximum:B"}
-
-
-def test_unreleased_marks_reach_nothing(course):
-    items = {"Lab (1)": (10, [5, 6, 7, ""]), "Quiz (2)": (10, [1, 2, 3, 4])}
-    course.put(
-        "week-01/g.csv", canvas(items, policy=["Manual Posting", ""], totals=[(10, 30)] * 3 + [(40, 40)])
-    )
-    assert course.column("practical", 1) == [None] * 4
-    assert {title for _, title, _ in course.details("mark")} == {"Quiz"}
-    course.put("week-02/g.csv", canvas(items, policy=["Manual Posting", ""]))
-    assert course.column("practical", 2) == [50, 60, 70, 0]
-    assert course.load().findings.newly_marked == ()
-    assert course.set("[exports.items.Lab]\nreleased = false").column("practical", 2) == [None] * 4
+    assert set(course.waiting()) == {"A", "B"}
 
 
 def test_item_scores_has_totals_and_leaves_gaps_blank(course):
@@ -168,27 +157,10 @@ def test_a_teachers_own_figure_overrides_and_is_not_contradicted(course):
     assert (course.column("practical", 1), course.details("no_mark")) == ([*ALL[:9], 77], [])
 
 
-@pytest.mark.parametrize(
-    ("totals", "shown"),
-    [
-        ([(50, 60), (90, 80), (60, 60), (75, 75)], [50, 90, 60, 75]),
-        # Chen's two marks are equal, so either could be the posted one.
-        ([(50, 60), (90, 80), (60, 60.01), (75, 75)], [50, 90, None, 75]),
-        # Weighted totals don't show which mark is unposted.
-        ([(50, 66), (90, 74), (60, 60), (75, 75)], [None, None, 60, 75]),
-    ],
-)
-def test_one_unposted_mark_holds_back_others_only_if_the_totals_cannot_tell(course, totals, shown):
-    items = {"Lab (1)": (10, [5, 9, 6, 7]), "Essay (2)": (10, [7, 7, 6, 8])}
-    course.put("week-01/g.csv", canvas(items, policy=["Manual Posting"] * 2, totals=totals))
-    assert course.column("practical", 1) == shown
-    assert "may not see yet are left out" in course.load().findings.remarks[0]
-
-
 def test_a_student_can_be_excused_where_the_gradebook_cannot_say_so(course):
     course.put("week-01/g.csv", gradebook({"Lab": [None, None, *ALL[2:]]}))
     assert course.set('[exports.items.Lab]\nexcused = ["001"]').column("practical", 1)[:2] == [None, 0]
-    with pytest.raises(InputError, match="excuses 01x, who is no student"):
+    with pytest.raises(InputError, match="names 01x, who is no student"):
         course.set('[exports.items.Lab]\nexcused = ["01x"]').load()
 
 
@@ -196,7 +168,7 @@ def test_check_lists_an_item_once_and_asks_for_no_file_that_it_has(course):
     for week in (1, 2):
         course.put(f"week-0{week}/g.csv", gradebook({"Lab": [None] * 10, "Essay": [None] * 10}))
     assert course.notes().count("Lab: practical") == 1
-    asked = " ".join(course.load().findings.remarks)
+    asked = " ".join(course.load().findings.downloads)
     assert "For clicks" in asked and "For practical" not in asked
 
 

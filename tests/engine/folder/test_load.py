@@ -42,7 +42,9 @@ def test_an_id_typed_in_another_case_is_the_same_student(course):
 
 def test_marks_that_look_like_points_hold_the_draft(course):
     course.own("weeks.csv", f"{HEADER}a,1,8\nb,1,10\nc,1,7\n")
-    assert "students would read 10%" in course.load().findings.doubts[0]
+    assert (list(course.questions()), course.column("quiz", 1)) == (["scale:quiz"], [None] * 3)
+    course.answer("scale:quiz")
+    assert (course.questions(), course.column("quiz", 1)) == ({}, [80, 100, 70])
 
 
 def test_the_roster_reads_before_there_is_any_data(course):
