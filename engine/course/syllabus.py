@@ -85,6 +85,11 @@ class Syllabus(Section):
     groups: dict[str, Group] = Field({}, description="By name, as [syllabus.groups.Homework].")
     assessments: dict[str, Assessment] = Field({}, description='By title, as [syllabus.assessments."Lab 1"].')
 
+    @property
+    def likely_pass_mark(self) -> float:
+        """For risks and the tone of a message. Students are told a pass mark only if it is given."""
+        return USUAL_PASS_MARK if self.pass_mark is None else self.pass_mark
+
     def over(self, stated: "Syllabus") -> "Syllabus":
         """This syllabus, with each key that it leaves unset taken from what a platform states."""
         merged = {

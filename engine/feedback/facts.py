@@ -70,6 +70,12 @@ class Fact(NamedTuple):
     title: str = ""
     comment: str = ""
     quotes: tuple[Quote, ...] = ()
+    word: str = ""
+    """The mark as the student knows it, if that is a word. It is said in place of `value`."""
+    not_handed_in: bool = False
+    """The files show that, where otherwise only a mark is known to be missing."""
+    closed: bool = False
+    """The syllabus says that the work can't be handed in any more."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,31 +143,40 @@ class Track:
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class Conduct:
+    """How each student of a class has been going about the course."""
+
     shortfalls: Facts
     strengths: Facts
     fresh: Flags
     """Students by signals: there is a value for the last teaching week."""
+    told: Flags
+    """Students by signals: the latest value is a mark that an earlier message could quote."""
     slipped: Flags
     """Students: something falls short, and is worse than the time before."""
     absent: Flags
     """Students: nothing at all was recorded in the last teaching week, when something was expected."""
+    silent_weeks: Numbers
+    """Students: how many such weeks there have been since anything was recorded."""
 
 
-def read_record(values: Floats, teaching: Flags) -> Record:
-    """The facts in a class's expected values. `teaching` marks the weeks that were not breaks."""
+def read_conduct(values: Floats, teaching: Flags, new: Flags) -> Conduct:
+    """The facts in a class's expected values, of which `new` are news. `teaching` weeks were not breaks."""
     students = len(values)
     shortfalls, strengths = Facts.blank(students), Facts.blank(students)
-    fresh = np.zeros((students, len(NAMES)), bool)
+    fresh, told = np.zeros((2, students, len(NAMES)), bool)
+    expected = np.zeros(values.shape[:2], bool)
     slipped, missed, active = np.zeros((3, students), bool)
     for column, signal in enumerate(NAMES):
         if np.isnan(values[:, :, column]).all():
             continue
         track = Track(signal, _fair_values(values, signal), teaching)
+        if signal in MARKS:
+            told[:, column] = ~(new[:, :, column] & track.at_last).any(axis=1)
         if IS_COUNT[column]:
             _note_counts(track, shortfalls, strengths)
         else:
-            _note_scores(track, shortfalls, strengths)
+            _note_scores(track, shortfalls, strengths, told[:, column])
         now = fresh[:, column] = (track.age == 0) & ~np.isnan(track.latest)
         kind = shortfalls.kind[:, column]
         fell = (kind == "none") & (track.previous > 0) | (kind == "fewer")
@@ -169,8 +184,11 @@ def read_record(values: Floats, teaching: Flags) -> Record:
         active |= now & (track.latest > 0)
         if signal in CAN_CATCH_UP:
             slipped |= now & fell
+            expected |= track.values == 0
             missed |= now & (track.latest == 0) & (signal not in MARKS)
-    return Record(shortfalls, strengths, fresh, slipped, missed & ~active)
+    seen_since = np.logical_or.accumulate(np.asarray((values[:, ::-1] > 0).any(axis=2)), axis=1)[:, ::-1]
+    silent_weeks = (expected & ~seen_since).sum(axis=1)
+    return Conduct(shortfalls, strengths, fresh, told, slipped, missed & ~active, silent_weeks)
 
 
 def _fair_values(values: Floats, signal: str) -> Floats:
@@ -191,7 +209,7 @@ def _fair_values(values: Floats, signal: str) -> Floats:
     return np.where((own == 0) & excused, np.nan, own)
 
 
-def _note_scores(track: Track, shortfalls: Facts, strengths: Facts) -> None:
+def _note_scores(track: Track, shortfalls: Facts, strengths: Facts, told: Flags) -> None:
     bars, latest, zero = BARS[track.signal], track.latest, track.values == 0
     is_mark, recent = track.signal in MARKS, track.age < RECENT_WEEKS
     shortfalls.note(track, "none", recent & (latest == 0), zero if is_mark else track.run(zero))
@@ -202,8 +220,7 @@ def _note_scores(track: Track, shortfalls: Facts, strengths: Facts) -> None:
     if track.signal in CAN_CATCH_UP:
         shortfalls.note(track, "gaps", zero.sum(axis=1) >= (1 if is_mark else 2), zero)
 
-    # Marks often come a week late, and are still news.
-    news = track.age <= (1 if is_mark else 0)
+    news = recent & ~told if is_mark else track.age == 0
     if is_mark:
         rose = (latest >= LOWEST_MARK_PRAISED) & (latest >= track.previous + GOOD_RISE)
         strengths.note(track, "back", news & rose & (track.previous == 0), track.at_last)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from engine import charts
 from engine.course.findings import Findings
 from engine.course.settings import CourseSettings
+from engine.feedback.deadlines import standing_values
 from engine.feedback.pictures import class_trend_figure, dendrogram_figure
 from engine.feedback.week import StudentPlan, WeekPlan
 from engine.grades.result import Forecast
@@ -31,7 +32,8 @@ def preview_page(
             "risk": round(student.risk, 3),
             "risks": student.risks,
             "cluster": student.cluster,
-            "reasons": [reason.text for reason in student.reasons],
+            "reasons": [reason.text for reason in student.reasons if reason.signal != "standing"],
+            "standing": student.standing and standing_values(student.standing),
             "language": student.language,
             "text": student.text,
             "forecast": _rounded(forecasts.get(student.student_id)),
@@ -49,6 +51,11 @@ def preview_page(
         clusters=plan.clusters,
         trend=written and charts.svg(class_trend_figure([student.risks for student in written])),
         dendrogram=written and charts.svg(dendrogram_figure(plan.dendrogram, names)),
+        newly_marked=[
+            (work.title, *([names.get(who) or who for who in ids] for ids in (work.missed, work.failed)))
+            for work in plan.newly_marked
+            if work.missed or work.failed
+        ],
         students=rows,
     )
 

@@ -1,27 +1,46 @@
 """A week's plan: from the weekly table to each student's finished message."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from engine.course.gradebook import Progress
 from engine.course.settings import LANGUAGES, CourseSettings
 from engine.course.signals import POSITION
+from engine.course.syllabus import Syllabus
 from engine.course.table import WeeklyTable
 from engine.feedback.check_overrides import rehearse
 from engine.feedback.clusters import enrolled_by_id, grow_tree
-from engine.feedback.details import with_details
+from engine.feedback.details import Details
 from engine.feedback.deviations import SMALLEST_GROUP, deviations
-from engine.feedback.facts import read_record
-from engine.feedback.levels import Flags, Floats, Numbers, expected_values, levels, scaled
+from engine.feedback.facts import BARS, LOWEST_MARK_PRAISED, Fact, read_conduct
+from engine.feedback.for_staff import newly_marked, own_names, syllabus_reasons
+from engine.feedback.levels import (
+    IS_MARK,
+    Flags,
+    Floats,
+    Numbers,
+    expected_values,
+    known_mean,
+    levels,
+    scaled,
+)
 from engine.feedback.messages import Writer
-from engine.feedback.outline import Standing, outlines, teaching_weeks
+from engine.feedback.news import last_told, new_values, previous_week
+from engine.feedback.outline import Cohort, outlines, recent_weeks, silent_students, teaching_weeks
+from engine.feedback.outlook import look_ahead
 from engine.feedback.profiles import describe_clusters
 from engine.feedback.typed_text import greeting_name
-from engine.feedback.week import Audience, History, Reason, StudentPlan, WeekPlan
+from engine.feedback.week import Audience, Handover, History, Reason, StudentPlan, WeekPlan
 from engine.prediction.model import Model
 from engine.prediction.risk import assess
+from engine.standing.checks import EXAM_WEEKS, exact, ledger_of, worked_out
+from engine.standing.due import Task
+from engine.standing.ledger import Ledger
+from engine.standing.student import records
 from engine.wording import Wording
 
 NAME_COLUMNS = ("name", "given_name")
@@ -32,6 +51,7 @@ class Feedback(NamedTuple):
     reasons: tuple[Reason, ...] = ()
     advice: tuple[str, ...] = ()
     text: str = ""
+    handover: Handover = ""
 
 
 def plan_week(
@@ -41,13 +61,19 @@ def plan_week(
     history: History,
     audience: Audience,
     wording: Wording | None = None,
+    now: datetime | None = None,
 ) -> WeekPlan:
-    """The plan for the table's last week. The same inputs give the same text, in any order of rows."""
+    """The plan for the table's last week. The same inputs give the same text, in any order of rows.
+
+    It is worded as of the week's send time, or as of the local time `now` for messages that go out later.
+    """
     wording = wording or Wording()
     wording.check()
     rehearse(wording, settings)
+    labels = own_names(table.gradebook, settings.syllabus)
     writers = {
-        language: Writer(wording, language, settings, table.week, table.sources) for language in LANGUAGES
+        language: Writer(wording, language, settings, table.week, table.sources, labels)
+        for language in LANGUAGES
     }
 
     roster = table.students.index[table.enrolled[:, -1]]
@@ -66,37 +92,66 @@ def plan_week(
     # Clustering needs no prediction and lets go of the interpreter, so a second core can do it meanwhile.
     with ThreadPoolExecutor(1) as pool:
         growing = pool.submit(grow_tree, level, settings)
-        assessment = assess(table, settings, model, with_gains=True)
+        assessment = assess(table, settings, model, with_gains=True, now=now)
     tree, verdicts = growing.result(), np.asarray(assessment.verdict[rows], str)
     warned = verdicts[:, -1] == "warning"
-    standing = Standing(
+    told = [[told for told in history.get(who, ()) if told.week < table.week] for who in member_ids]
+    teaching = teaching_weeks(settings, table.week)
+    since, had_one = last_told(told, teaching), np.array(list(map(bool, told)), bool)
+
+    everyone = ledger_of(table, settings, now)
+    sure, standings = exact(everyone, table), everyone.standings.listed(worked_out(everyone, table))
+    ledger = spoken = everyone.only(rows)
+    if not settings.method.uses_syllabus:
+        spoken = Ledger.of(Syllabus(), members.gradebook, member_ids, now)
+    details, recent = Details(members, spoken, since), recent_weeks(table.week)
+    marks = values[:, :, IS_MARK]
+    cohort = Cohort(
         member_ids,
         verdicts,
         members.enrolled,
         assessment.gains[rows],
         _eligible(values, level, tree.numbers, ~warned, settings),
-        [
-            [told for told in history.get(student_id, ()) if told.week < table.week]
-            for student_id in member_ids
-        ],
+        told,
+        look_ahead(spoken, sure[rows], verdicts[:, -1], since, had_one, _days_to_next(settings, table.week)),
+        good_marks=known_mean(known_mean(marks, 2), 1) >= BARS["quiz"].good,
+        bad_marks=details.bad_marks(recent)
+        | (marks[:, -len(recent) :] < LOWEST_MARK_PRAISED).any(axis=(1, 2)),
+        handed_in=np.asarray((members.gradebook.progress == Progress.HANDED_IN).any(axis=1)),
     )
-    record = read_record(values, teaching_weeks(settings, table.week))
-    chosen = with_details(outlines(standing, record, settings), member_ids, members.details)
+    conduct = read_conduct(values, teaching, new_values(members, since, teaching))
+    chosen = details.fill(outlines(cohort, conduct, settings), quote_again=settings.method.gives_all_advice)
 
     staff = writers[settings.language]
     names = map(
         greeting_name, member_ids, *(members.students[key].fillna("").tolist() for key in NAME_COLUMNS)
     )
-    feedback = [Feedback()] * len(ids)
-    for row, outline, name, cluster, gain in zip(
-        rows.tolist(), chosen, names, tree.numbers.tolist(), standing.gains.tolist(), strict=True
+    out_of_reach = ledger.standings.out_of_reach & sure[rows]
+    handovers = np.select(
+        [out_of_reach, silent_students(cohort, conduct)], ["out_of_reach", "silent"], ""
+    ).tolist()
+    at_risk = verdicts[:, -1] != "encouragement"
+    first_reasons = syllabus_reasons(ledger, [standings[row] for row in rows], handovers, at_risk, staff)
+    feedback, deadlines = [Feedback()] * len(ids), set()
+    for row, outline, name, cluster, gain, handover, reasons in zip(
+        rows.tolist(),
+        chosen,
+        names,
+        tree.numbers.tolist(),
+        cohort.gains.tolist(),
+        handovers,
+        first_reasons,
+        strict=True,
     ):
-        text, advice = writers[languages[row]].message(outline, name)
-        reasons = tuple(
+        text, steps = writers[languages[row]].message(outline, name)
+        deadlines |= {step.deadline for step in steps if isinstance(step, Task)}
+        others = (
             Reason(fact.signal, gain[POSITION[fact.signal]], staff.reason(fact)) for fact in outline.reasons
         )
-        feedback[row] = Feedback(cluster, reasons, advice, text)
+        advice = tuple(step.signal for step in steps if isinstance(step, Fact))
+        feedback[row] = Feedback(cluster, (*reasons, *others), advice, text, handover)
 
+    own_records = records(everyone, sure)
     risk, verdict = assessment.risk[:, -1].tolist(), assessment.verdict[:, -1].tolist()
     risks = _series(assessment.risk.astype(float).round(3), table.enrolled)
     progress = {
@@ -111,6 +166,8 @@ def plan_week(
             language=languages[row],
             risks=risks[row],
             progress={signal: series[row] for signal, series in progress.items()},
+            record=own_records[row],
+            standing=standings[row],
             **feedback[row]._asdict(),
         )
         for row in table.students.index.get_indexer(roster).tolist()
@@ -122,7 +179,19 @@ def plan_week(
         dendrogram=tree.dendrogram(member_ids, warned),
         model_hash=model.digest,
         templates_hash=wording.digest(),
+        newly_marked=newly_marked(ledger, member_ids, previous_week(teaching)),
+        labels=staff.labels,
+        submissions_as_of={
+            work.title: seen for work in ledger.book.works if (seen := work.submissions_as_of)
+        },
+        good_until=min(deadlines, default=None),
     )
+
+
+def _days_to_next(settings: CourseSettings, week: int) -> int:
+    """There is no message about a break, and none after the term: the last one must look to the end."""
+    later = [number for number in range(week + 1, settings.weeks) if number not in settings.breaks]
+    return 7 * (min(later, default=settings.weeks + EXAM_WEEKS) - week)
 
 
 def _eligible(

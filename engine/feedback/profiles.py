@@ -44,7 +44,7 @@ def describe_clusters(level: Floats, numbers: Numbers, warned: Flags, writer: Wr
 
 def _trait(column: int, mean: float, class_mean: float, writer: Writer) -> Trait:
     signal = SIGNALS[column]
-    label = writer.say(f"labels.{signal.name}")
+    label = writer.label(signal.name)
     if signal.maximum is None:
         return Trait(label, "", *(f"{value:.{0 if value >= 10 else 1}f}" for value in (mean, class_mean)))
     return Trait(label, "%", *(f"{100 * value / signal.maximum:.0f}" for value in (mean, class_mean)))

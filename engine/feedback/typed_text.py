@@ -2,7 +2,7 @@
 
 import re
 
-NAME_BYTES = 120
+NAME_BYTES, TITLE_BYTES = 120, 90
 _NOT_A_NAME = re.compile(r"[A-Za-z]*[ _#-]?\d[\w-]*|\S+@\S+\.\w+|[-?.]+")
 _CHINESE_NAME = re.compile(r"[\u3400-\u9fff]{2,4}")
 _MERE_VERDICT = re.compile(
@@ -20,6 +20,11 @@ def clipped(text: str, most_bytes: int) -> str:
     kept = text.encode()[: most_bytes - len("…".encode())].decode(errors="ignore")
     whole_words = kept.rpartition(" ")[0]
     return (whole_words if len(whole_words) > len(kept) * 2 / 3 else kept) + "…"
+
+
+def plain_number(number: float) -> float:
+    """62.5 keeps its half, since 39.6 shown as 40 could pass for a pass. 62.0 loses its zero."""
+    return round(number) if round(number, 1) % 1 == 0 else round(number, 1)
 
 
 def guidance(comment: str) -> str:

@@ -2,10 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from datetime import datetime
+from typing import TYPE_CHECKING, Literal, get_args
+
+if TYPE_CHECKING:
+    from engine.standing.arithmetic import Standing
+    from engine.standing.student import Record
 
 Verdict = Literal["warning", "encouragement", "unsure"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+Handover = Literal["", "out_of_reach", "silent"]
+"""Why a student needs a person, and no more steps from a program."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +40,7 @@ class Audience:
 @dataclass(frozen=True, slots=True)
 class Reason:
     signal: str
+    """Or "syllabus" for a handover or an exam, or "standing"."""
     gain: float
     """How far the risk would fall if this signal were typical of passing students."""
     text: str
@@ -55,6 +63,22 @@ class StudentPlan:
     """From week 1. Only for staff."""
     progress: Mapping[str, tuple[float | None, ...]]
     """The student's own values from week 1, by signal."""
+    record: "Record"
+    """How each of the syllabus's assessments stands."""
+    standing: "Standing | None"
+    """For staff: it is given even where the platform's total disagrees."""
+    handover: Handover
+
+
+@dataclass(frozen=True)
+class MarkedWork:
+    """An assessment with marks that are new this week. It covers only the students who get feedback."""
+
+    title: str
+    marked: int
+    missed: tuple[str, ...]
+    failed: tuple[str, ...]
+    """The ids of those under its minimum, or else under the pass mark."""
 
 
 @dataclass(frozen=True)
@@ -87,3 +111,10 @@ class WeekPlan:
     dendrogram: Dendrogram
     model_hash: str
     templates_hash: str
+    newly_marked: tuple[MarkedWork, ...]
+    labels: Mapping[str, str]
+    """By signal, the course's own name for the work behind it."""
+    submissions_as_of: Mapping[str, datetime]
+    """By assessment, the local time up to which the files show who has handed it in."""
+    good_until: datetime | None
+    """The local time of the first deadline that a message names. After it, the week must be planned again."""

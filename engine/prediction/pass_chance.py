@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.course.syllabus import USUAL_PASS_MARK
 from engine.prediction.calibration import sigmoid
 from engine.standing.arithmetic import ROUNDING, mean_needed, work_out
 from engine.standing.ledger import Ledger
@@ -32,7 +31,7 @@ class Spread(NamedTuple):
     """The share of the grade decided at which the arithmetic counts as much as the network."""
 
 
-FITTED = Spread(carried=0.57, fall=-0.3, exam_fall=0.5, lasting=8.0, single=6.4, even_at=0.2)
+FITTED = Spread(carried=0.58, fall=-0.1, exam_fall=0.4, lasting=8.0, single=6.6, even_at=0.2)
 """On the Open University's marks, by `python -m benchmarks.syllabus`."""
 
 
@@ -57,8 +56,7 @@ class Prospects:
     @classmethod
     def of(cls, ledger: Ledger, enrolled: Flags) -> Self:
         scheme, marks = ledger.scheme, ledger.likely_marks
-        pass_mark = scheme.syllabus.pass_mark
-        pass_mark = USUAL_PASS_MARK if pass_mark is None else pass_mark
+        pass_mark = scheme.syllabus.likely_pass_mark
         standings = work_out(scheme, marks, pass_mark)
         undecided, mean = np.isnan(marks.score), standings.mean
         needed = np.minimum(standings.needed, MOST_NEEDED)

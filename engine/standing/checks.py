@@ -50,7 +50,8 @@ def mistakes(table: WeeklyTable, settings: CourseSettings) -> list[str]:
 
 def worked_out(ledger: Ledger, table: WeeklyTable) -> Flags:
     """Whose standing rests on no assumption."""
-    assumed = _joined_after(ledger, table).any(axis=1) | _in_words(ledger).any(axis=1)
+    unsettled = ledger.book.uncertain & ledger.not_done
+    assumed = (_joined_after(ledger, table) | _in_words(ledger) | unsettled).any(axis=1)
     return np.asarray(~assumed & ledger.scheme.complete & (not _misspelt(ledger.scheme, table.gradebook)))
 
 

@@ -86,7 +86,7 @@ class Ledger:
         """It was due, and either marking is over or the files show that it was not handed in."""
         seen_until = _moments([work.submissions_as_of for work in self.book.works])
         shown = (self.book.progress == Progress.NO_MARK) | (seen_until >= self.due) & ~self.exams
-        missed = self.not_done & shown & ~(self.due > self.now)
+        missed = self.not_done & shown & ~(self.due > self.now) & ~self.book.uncertain
         missed[:, list(self.scheme.resits)] = False
         return np.asarray(missed)
 
@@ -140,9 +140,26 @@ class Ledger:
         worth[:, list(self.scheme.resits)] = worth[:, list(self.scheme.resits.values())]
         return worth
 
+    def column_of(self, title: str, gradebook: Gradebook) -> int | None:
+        """The assessment that one of the gradebook's titles belongs to. Of two sittings, the first."""
+        if (at := gradebook.find(title)) is None:
+            return self.book.find(title)
+        found = [column for column, own in enumerate(self.scheme.titles) if gradebook.find(own) == at]
+        return min(found, key=self.scheme.resits.__contains__, default=None)
+
+    def only(self, rows: NDArray[np.intp]) -> Self:
+        return replace(self, book=self.book.only(rows))
+
     def up_to(self, week: int, now: datetime | None) -> Self:
         """As it stood after an earlier week."""
-        return replace(self, book=self.book.up_to(week), now=np.datetime64(now, "s"))
+        book = self.book.up_to(week)
+        later = book.marked_in > week
+        book = replace(
+            book,
+            progress=np.where(later, Progress.HANDED_IN, book.progress).astype(np.int8),
+            score=np.where(later, np.nan, book.score),
+        )
+        return replace(self, book=book, now=np.datetime64(now, "s"))
 
 
 def _moments(deadlines: Sequence[datetime | date | None]) -> Moments:

@@ -21,6 +21,9 @@ function card(student) {
   for (const reason of student.reasons) {
     part(".reasons").appendChild(document.createElement("li")).textContent = reason;
   }
+  const { earned, decided, needed } = student.standing ?? {};
+  part(".standing").hidden = !decided;
+  part(".standing").textContent = `${earned} of ${decided} points so far` + (needed ? `, needs ${needed}% on the rest` : "");
   part(".forecast").hidden = !student.forecast;
   card.querySelectorAll(".forecast b, .forecast span span").forEach((slot, place) => {
     slot.textContent = student.forecast?.[place] ?? "";
