@@ -26,7 +26,7 @@ def class_with_ada(students=12, details=(), sources=None, roster=None, **series)
     people = complete_roster(pd.DataFrame(index=[f"s{number:02}" for number in range(students)]))
     for column, value in ({"name": "Ada"} | (roster or {})).items():
         people.loc["s00", column] = value
-    rows = pd.DataFrame([("s00", *detail) for detail in details], columns=list(DETAIL_COLUMNS))
+    rows = pd.DataFrame([("s00", *detail, "", detail[0]) for detail in details], columns=list(DETAIL_COLUMNS))
     return WeeklyTable(people, values, rows, sources or {})
 
 
