@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from bot.cli.options import Format
-from bot.cli.output import print_table
+from bot.cli.output import print_table, remark
 
 if TYPE_CHECKING:
     from engine.prediction.backtest import Backtest
@@ -15,17 +15,19 @@ Cells = dict[str, object]
 
 
 class Part(StrEnum):
+    warnings = "warnings"
     scores = "scores"
     calibration = "calibration"
     groups = "groups"
 
 
 def print_backtest(result: "Backtest", part: Part | None, form: Format) -> None:
-    """One part; or, with none chosen, the scores for a program and all three for a person."""
+    """One part; or, with none chosen, the scores for a program and all for a person. Then the verdict."""
     rows = sorted(result.rows, key=lambda row: (row.period == "week", row.weeks.start))
     if form is Format.table and part is None:
         rows = [row for row in rows if row.period != "week" or row.model == result.audited]
     tables: dict[Part, list[Cells]] = {
+        Part.warnings: [{"week": week} | count._asdict() for week, count in result.trust.weeks.items()],
         Part.scores: [
             {"model": row.model, "period": row.period, "from_week": row.weeks[0], "to_week": row.weeks[-1]}
             | row.measures
@@ -37,10 +39,12 @@ def print_backtest(result: "Backtest", part: Part | None, form: Format) -> None:
     parts = [part] if part else list(Part) if form is Format.table else [Part.scores]
     for shown in parts:
         if shown is not parts[0]:
-            print(f"\n{shown.capitalize()} ({result.audited})")
+            print("\nScores" if shown is Part.scores else f"\n{shown.capitalize()} ({result.audited})")
         missing = "too few to tell" if shown is Part.groups else ""
         lines = [_spread(cells, form, missing) for cells in tables[shown]]
         print_table(list(lines[0]) if lines else [], [list(line.values()) for line in lines], form)
+    answer, evidence, steps = result.verdict
+    remark("\n".join(["", answer, evidence, *(f"- {step}" for step in steps)]))
 
 
 def _spread(cells: Cells, form: Format, missing: str) -> Cells:

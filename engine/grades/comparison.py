@@ -42,7 +42,8 @@ class Comparison:
     """Splits by rows: who was held out."""
     forecasts: dict[str, Floats]
     """For each model, splits by rows. NaN where the row was trained on."""
-    selections: list[Positions]
+    helpful: list[Positions]
+    """For each split, the selected columns whose importance was above zero."""
     published: dict[str, PublishedRun]
 
     def misses(self, model: str) -> Floats:
@@ -78,11 +79,12 @@ def compare(sample: Sample, settings: FitSettings, timer: Timer) -> Comparison:
         fill_gaps(sample.inputs[test], part.typical) for test, part in zip(tests, trainings, strict=True)
     ]
     results: dict[str, list[Floats]] = {name: [] for name in ("mean", "default", *PARTS)}
-    selections = []
+    selections, helpful = [], []
     for number, (training, inputs) in enumerate(zip(trainings, unseen, strict=True)):
         trees = min(settings.most_trees, TREES_IN_A_SPLIT)
         selection = select(training, settings.leaf_sizes, trees, settings.seed + number)
         selections.append(selection.top(settings.top))
+        helpful.append(selection.helpful(settings.top))
         default = train_default(training, selection, settings)
         results["mean"].append(np.full(len(inputs), training.grades.mean()))
         results["default"].append(default.predict(inputs))
@@ -103,7 +105,7 @@ def compare(sample: Sample, settings: FitSettings, timer: Timer) -> Comparison:
     forecasts = {name: np.full(tests.shape, np.nan) for name in results}
     for name, values in results.items():
         forecasts[name][tests] = np.concatenate(values)
-    return Comparison(sample, tests, forecasts, selections, published)
+    return Comparison(sample, tests, forecasts, helpful, published)
 
 
 def _splits(sample: Sample, settings: FitSettings) -> Mask:

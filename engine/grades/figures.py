@@ -1,16 +1,19 @@
 """The four published figures."""
 
 import textwrap
+import unicodedata
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from engine.charts import AMBER, BLUE, MUTED, RULE, new_figure
+from engine.charts import AMBER, BLUE, MUTED, new_figure
 from engine.grades.fit import Fit
 from engine.grades.summary import Summary
 
 MOST_BARS = 20
 MOST_POINTS = 600
+TITLE_WIDTH = 54
+GREY = "#b6c0cb"
 
 
 def error_curves(fit: Fit) -> Figure:
@@ -34,20 +37,28 @@ def error_curves(fit: Fit) -> Figure:
 
 
 def importances(summary: Summary) -> Figure:
-    shown = summary.drivers[: max(MOST_BARS, len(summary.selected))][::-1]
-    figure = new_figure(height=0.9 + 0.27 * len(shown))
+    """Each title stands whole above its bar, since a gradebook's titles often differ in one word."""
+    shown = summary.drivers[: max(MOST_BARS, len(summary.selected))]
+    titles = [_lines(driver.column) for driver in shown]
+    places = np.cumsum([len(lines) + 1.1 for lines in titles])
+    figure = new_figure(4.6, 0.7 + 0.16 * places[-1])
     axes = figure.subplots()
-    axes.barh(
-        range(len(shown)),
-        [driver.importance for driver in shown],
-        color=[BLUE if driver.selected else RULE for driver in shown],
-        tick_label=[textwrap.wrap(driver.column, 28, max_lines=1, placeholder="…")[0] for driver in shown],
-    )
+    colours = [BLUE if driver.helps else GREY for driver in shown]
+    axes.barh(places, [driver.importance for driver in shown], height=0.7, color=colours)
+    for place, lines in zip(places, titles, strict=True):
+        at = axes.get_yaxis_transform()
+        axes.text(0, place - 0.4, "\n".join(lines), transform=at, va="bottom", fontsize=9, in_layout=False)
+    axes.set(ylim=(places[-1] + 0.8, 0), yticks=[])
+    axes.spines["left"].set_visible(False)
     axes.grid(axis="y", visible=False)
     axes.grid(axis="x")
-    axes.margins(y=0.02)
     axes.set(xlabel="Rise in squared error when shuffled")
     return figure
+
+
+def _lines(title: str) -> list[str]:
+    wide = any(unicodedata.east_asian_width(letter) in "WF" for letter in title)
+    return textwrap.wrap(title, TITLE_WIDTH // 2 if wide else TITLE_WIDTH)
 
 
 def forecast_against_actual(fit: Fit) -> Figure:

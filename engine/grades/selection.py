@@ -34,6 +34,11 @@ class Selection:
     def top(self, count: int) -> Positions:
         return np.argsort(-self.importance, kind="stable")[:count]
 
+    def helpful(self, count: int) -> Positions:
+        """Those of the top that the forest does worse without. The rest only make up the number."""
+        top = self.top(count)
+        return top[self.importance[top] > 0]
+
 
 @dataclass(frozen=True, eq=False)
 class _Tree:

@@ -22,9 +22,14 @@ class Driver:
     importance: float
     selected: bool
     selected_share: float
-    """Of the splits, each of which selects on its own training students."""
+    """The share of splits that select it with an importance above zero, each on its own training students."""
     correlation: float
     """Spearman's, with the grade. Importance has no sign."""
+
+    @property
+    def helps(self) -> bool:
+        """It is selected on merit, and not to make up the number."""
+        return self.selected and self.importance > 0
 
 
 @dataclass(frozen=True)
@@ -126,9 +131,9 @@ def summarise(table: GradeTable, screened: Screened, fit: Fit) -> Summary:
 
 
 def _drivers(fit: Fit) -> list[Driver]:
-    sample, selections = fit.comparison.sample, fit.comparison.selections
+    sample, helpful = fit.comparison.sample, fit.comparison.helpful
     width = len(sample.columns)
-    shares = np.bincount(np.concatenate(selections), minlength=width) / len(selections)
+    shares = np.bincount(np.concatenate(helpful), minlength=width) / len(helpful)
     correlations = pd.DataFrame(np.c_[sample.inputs, sample.grades]).corr("spearman").fillna(0).to_numpy()[-1]
     return [
         Driver(

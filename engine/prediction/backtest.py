@@ -13,16 +13,26 @@ from engine.errors import InputError
 from engine.folder.as_known import as_known
 from engine.folder.load import Course
 from engine.prediction import scores
-from engine.prediction.baselines import Baseline, learners, marks_so_far
+from engine.prediction.baselines import (
+    TOSS_UP,
+    Baseline,
+    everyone_passes,
+    learners,
+    marks_so_far,
+    weighted_total,
+)
 from engine.prediction.examples import FinishedTerm, Progress, silent
 from engine.prediction.finetuning import finetune
 from engine.prediction.model import Model, shipped_model
-from engine.prediction.risk import assess
+from engine.prediction.pass_chance import Prospects
+from engine.prediction.risk import assess, weekly_prospects
 from engine.prediction.scores import Band, Estimate, Forecast, Group
 from engine.prediction.term import MARKS, Term
+from engine.prediction.trust import Trust, judge
+from engine.wording import Wording
 
 HEADWAY, FINETUNED, PUBLISHED = "Headway", "Headway, fine-tuned", "PT-GRU as published"
-MARKS_SO_FAR = "Marks so far"
+MARKS_SO_FAR, WEIGHTED_TOTAL, EVERYONE_PASSES = "Marks so far", "Weighted total", "Everyone passes"
 RESAMPLES = 200
 Predictor = Callable[[WeeklyTable, CourseSettings], Forecast]
 
@@ -35,6 +45,13 @@ class Row(NamedTuple):
     measures: dict[str, Estimate]
 
 
+class Verdict(NamedTuple):
+    answer: str
+    evidence: str
+    steps: list[str]
+    """What to do."""
+
+
 @dataclass(frozen=True)
 class Backtest:
     course: str
@@ -45,9 +62,17 @@ class Backtest:
     """The model was trained on this very term, so its figures flatter it."""
     rows: list[Row]
     audited: str
-    """The model that `calibration` and `groups` describe."""
+    """The model that `trust`, `calibration` and `groups` describe."""
+    trust: Trust
     calibration: list[Band]
     groups: list[Group]
+
+    @property
+    def verdict(self) -> Verdict:
+        """In the same words in the terminal and on the page."""
+        text = Wording().render("pages/backtest_verdict.txt", result=self, trust=self.trust)
+        answer, evidence, *steps = (" ".join(part.split()) for part in text.split("\n\n") if part.strip())
+        return Verdict(answer, evidence, steps)
 
 
 def backtest(
@@ -69,6 +94,9 @@ def backtest(
         makers |= rivals(shipped_model("paper"), terms, seed)
     if not np.isnan(target.term.values[:, MARKS]).all():
         makers[MARKS_SO_FAR] = lambda: with_baseline(marks_so_far)
+    if _prospects(course.table, course.settings):
+        makers[WEIGHTED_TOTAL] = lambda: _by_weighted_total
+    makers[EVERYONE_PASSES] = lambda: with_baseline(everyone_passes)
     predictors = {}
     for done, (name, make) in enumerate(makers.items(), 1):
         predictors[name] = make()
@@ -93,17 +121,25 @@ def backtest(
 
     audited = FINETUNED if terms else HEADWAY
     start = min(periods[0][1].start, course.table.week) - 1
-    judged = Forecast(forecasts[audited].risk[:, start:], forecasts[audited].warned[:, start:])
+    known = ~np.isnan(target.failed)
+    # A verdict about a break or the last week reaches nobody, so it is no warning.
+    written = np.array(
+        [week < course.settings.weeks and week not in course.settings.breaks for week in covered]
+    )
+    said = Forecast(
+        np.where(written, forecasts[audited].risk[known], np.nan), forecasts[audited].warned[known] & written
+    )
     return Backtest(
         course.settings.name,
-        int(np.count_nonzero(~np.isnan(target.failed))),
+        int(known.sum()),
         int(failed.sum()),
         sum(int(np.count_nonzero(~np.isnan(past.failed))) for past in terms),
         target.fingerprint in (*model.card.fingerprints, *(past.fingerprint for past in terms)),
         rows,
         audited,
-        scores.calibration(judged.risk, failed),
-        scores.by_group(judged, failed, course.table.students),
+        judge(said, failed[known], seed),
+        scores.calibration(forecasts[audited].risk[:, start:], failed),
+        scores.by_group(np.asarray(said.warned.any(axis=1)), failed[known], course.table.students[known]),
     )
 
 
@@ -134,6 +170,17 @@ def with_baseline(baseline: Baseline) -> Predictor:
         return Forecast(risk, risk >= 0.5)
 
     return predict
+
+
+def _by_weighted_total(table: WeeklyTable, settings: CourseSettings) -> Forecast:
+    weekly = [weighted_total(prospects) for prospects in _prospects(table, settings)]
+    risk = np.where(table.enrolled, np.transpose(weekly) if weekly else TOSS_UP, np.nan)
+    return Forecast(risk, risk >= 0.5)
+
+
+def _prospects(table: WeeklyTable, settings: CourseSettings) -> list[Prospects]:
+    """The published recipe ignores the syllabus, but is still compared with it."""
+    return weekly_prospects(table, settings.model_copy(update={"recipe": "default"}))
 
 
 def replay(

@@ -20,18 +20,34 @@ from engine.prediction.examples import FinishedTerm, silent
 from engine.prediction.inputs import class_relative
 from engine.prediction.model import run
 from engine.prediction.network import one_thread
+from engine.prediction.pass_chance import Prospects
 from engine.prediction.published import PublishedNetwork, min_max, published_inputs
 from engine.prediction.term import MARKS, Floats, Term
 
 Baseline = Callable[[Term], Doubles]
 """A term so far in; the chance of not passing out, weeks by students."""
+TOSS_UP = 0.499
+"""The risk while nothing is known: just short of a warning."""
 
 
 def marks_so_far(term: Term) -> Doubles:
     """The share of marks not earned. Before the first mark it is a toss-up."""
     marks = term.values[:, MARKS]
     total, count = np.nansum(marks, axis=1).cumsum(axis=0), (~np.isnan(marks)).sum(axis=1).cumsum(axis=0)
-    return np.where(count > 0, 1 - total / np.maximum(count, 1), 0.499)
+    return np.where(count > 0, 1 - total / np.maximum(count, 1), TOSS_UP)
+
+
+def everyone_passes(term: Term) -> Doubles:
+    """What an accuracy has to beat."""
+    return np.zeros(term.enrolled.shape)
+
+
+def weighted_total(prospects: Prospects) -> Doubles:
+    """From the weighted mean so far: 1 at no marks, a half at the pass mark and 0 at full marks."""
+    mean, pass_mark = prospects.mean, prospects.pass_mark
+    with np.errstate(divide="ignore", invalid="ignore"):
+        under, over = 1 - mean / pass_mark / 2, TOSS_UP * (100 - mean) / (100 - pass_mark)
+    return np.where(prospects.under_pass_mark, under, np.nan_to_num(over, nan=TOSS_UP)).clip(0, 1)
 
 
 def learners(seed: int) -> dict[str, Callable[[Sequence[FinishedTerm]], Baseline]]:
@@ -103,4 +119,4 @@ def _recurrent(cell: type[nn.GRU] | type[nn.LSTM], seed: int, history: Sequence[
     torch.manual_seed(seed)
     network = PublishedNetwork(cell)
     published.train(network, published.examples_of(history), silent)
-    return lambda term: term.every_week(sigmoid(run(network, published_inputs(term))), 0.499)
+    return lambda term: term.every_week(sigmoid(run(network, published_inputs(term))), TOSS_UP)

@@ -15,6 +15,7 @@ GROUPINGS = ("gender", "age_band", "age", "disability", "device", "section")
 FEWEST = 20
 """Students behind a group's rate, below which it would mislead, and could point at a person."""
 MAX_GROUPS = 12
+EVERYONE, NOT_GIVEN = "everyone", "not given"
 BANDS = (0, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1)
 
 
@@ -48,9 +49,14 @@ class Group(NamedTuple):
     group: str
     students: int
     missed: Estimate
-    """Of those who did not pass, the share not warned."""
+    """Of those who did not pass, the share never warned."""
     false_alarms: Estimate
-    """Of those who passed, the share warned."""
+    """Of those who passed, the share warned at least once."""
+    fails: int | None
+    never_warned: int | None
+    """The counts behind `missed`, if it is shown."""
+    passes: int | None
+    warned_needlessly: int | None
 
 
 def windows(weeks: int) -> dict[str, range]:
@@ -111,22 +117,23 @@ def calibration(risk: Doubles, failed: Flags) -> list[Band]:
     return bands
 
 
-def by_group(forecast: Forecast, failed: Flags, students: pd.DataFrame) -> list[Group]:
-    """Miss and false-alarm rates. Each student counts once, by the share of their weeks with a warning."""
-    weeks = (~np.isnan(forecast.risk)).sum(axis=1)
-    warned = forecast.warned.sum(axis=1) / np.maximum(weeks, 1)
+def by_group(warned: Flags, failed: Flags, students: pd.DataFrame) -> list[Group]:
+    """Miss and false-alarm rates, from who was ever warned. Each grouping's students add up to everyone."""
 
-    def rate(shares: Doubles) -> Estimate:
-        return (
-            _share(float(shares.mean()), len(shares)) if len(shares) >= FEWEST else Estimate(*[math.nan] * 3)
-        )
+    def rate(wrong: Flags, fewest: int) -> tuple[Estimate, int | None, int | None]:
+        if len(wrong) < fewest:
+            return Estimate(*[math.nan] * 3), None, None
+        return _share(float(wrong.mean()), len(wrong)), len(wrong), int(wrong.sum())
 
     groups = []
     for grouping, labels in _groupings(students).items():
-        for label in sorted(set(labels[weeks > 0]) - {""}):
-            inside = (labels == label).to_numpy() & (weeks > 0)
-            missed, false_alarms = rate(1 - warned[inside & failed]), rate(warned[inside & ~failed])
-            groups.append(Group(grouping, label, int(inside.sum()), missed, false_alarms))
+        fewest = 1 if grouping == EVERYONE else FEWEST
+        for label in sorted(set(labels)):
+            inside = (labels == label).to_numpy()
+            missed, fails, never_warned = rate(~warned[inside & failed], fewest)
+            false_alarms, passes, needlessly = rate(warned[inside & ~failed], fewest)
+            counts = (fails, never_warned, passes, needlessly)
+            groups.append(Group(grouping, label, int(inside.sum()), missed, false_alarms, *counts))
     return groups
 
 
@@ -138,7 +145,8 @@ def _groupings(students: pd.DataFrame) -> "dict[str, pd.Series[str]]":
         )
         found["age"] = bands.astype(object).fillna("")
     usable = {name: labels for name, labels in found.items() if 1 < labels.nunique() <= MAX_GROUPS}
-    return {"everyone": pd.Series("all", students.index), **usable}
+    filled = {name: labels.replace("", NOT_GIVEN) for name, labels in usable.items()}
+    return {EVERYONE: pd.Series("all", students.index), **filled}
 
 
 def _share(share: float, students: int) -> Estimate:

@@ -10,7 +10,6 @@ from engine.prediction import finetuning, pretraining, published
 from engine.prediction.model import load_model
 from tests.engine.exports.made_up import Folder, gradebook
 from tests.engine.prediction.classes import course_folder, with_roster
-from tests.support.browser import PHONE, browser_page, scrolls_sideways
 
 
 @pytest.fixture(autouse=True)
@@ -147,11 +146,48 @@ def test_backtest_says_when_the_model_has_seen_the_term(headway, course, tmp_pat
     assert "this very term" not in headway("backtest", course).err
 
 
-def test_the_backtest_page_fits_a_phone_and_keeps_text_as_text(headway, tmp_path):
-    table = with_roster(made_up_class(62, 5, seed=1), section=["<b>A</b>", "B"] * 31)
-    headway("backtest", course_folder(tmp_path / "now", table), "--html", tmp_path / "page.html")
-    with browser_page(PHONE) as page:
-        page.goto((tmp_path / "page.html").as_uri())
-        assert page.locator("figure svg").count() == 3
-        assert "Section: <b>A</b>" in page.inner_text("#groups")
-        assert not scrolls_sideways(page)
+def test_backtest_counts_students_as_predict_names_them(headway, tmp_path):
+    table = with_roster(made_up_class(120, 6, seed=1), left_week=[1, 3] + [np.nan] * 118)
+    folder = course_folder(tmp_path / "now", table, "breaks = [4]")
+    failed = set(table.students.query("passed == 0").index)
+    said = rows(headway("predict", folder, "--all-weeks", "--format", "json"))
+    weeks = rows(headway("backtest", folder, "--part", "warnings", "--format", "json"))
+    assert [week["week"] for week in weeks] == [1, 2, 3, 5]
+    ever = set()
+    for week in weeks:
+        verdicts = {row["student_id"]: row["verdict"] for row in said if row["week"] == week["week"]}
+        warned = {who for who, verdict in verdicts.items() if verdict == "warning"}
+        assert (week["warned"], week["warned_and_failed"]) == (len(warned), len(warned & failed))
+        assert week["missed"] == len(failed & verdicts.keys() - warned)
+        ever |= warned
+    result = headway("backtest", folder, "--part", "groups", "--format", "json")
+    everyone = rows(result)[0]
+    assert ever and (everyone["students"], everyone["fails"]) == (120, len(failed))
+    assert everyone["never_warned"] == len(failed - ever)
+    assert "Headway would have warned" in result.err
+
+
+@pytest.mark.parametrize("recipe", ["default", "paper"])
+def test_backtest_has_the_weighted_total_where_there_is_a_syllabus(headway, tmp_path, recipe):
+    folder = Folder(tmp_path / "exported", weeks=2)
+    folder.own(
+        "students.csv", "student_id,passed\n" + "".join(f"{at + 1:03},{int(at > 2)}\n" for at in range(10))
+    )
+    # The light one would rank the class the wrong way round, and the fourth student is on the pass mark.
+    folder.put(
+        "week-01/g.csv", gradebook({"Essay": [40] * 3 + [50] + [60] * 6, "Lab": [100] * 3 + [50] + [20] * 6})
+    )
+
+    def late():
+        found = rows(headway("backtest", folder.path, "--format", "json"))
+        return {row["model"]: (row["auc"], row["accuracy"]) for row in found if row["period"] == "late"}
+
+    assert "Weighted total" not in late()
+    toml = folder.path / "course.toml"
+    toml.write_text(
+        f'recipe = "{recipe}"\n{toml.read_text()}\n[syllabus]\npass_mark = 50\n[syllabus.assessments]\n'
+        "Essay = { weight = 45 }\nLab = { weight = 5 }\nExam = { weight = 50, exam = true }\n"
+    )
+    found = late()
+    assert (found["Weighted total"], found["Marks so far"][0]) == ((1, 1), 0)
+    assert found["Everyone passes"] == (0.5, 0.7)

@@ -28,7 +28,7 @@ def test_nothing_about_a_test_student_reaches_the_models_that_judge_the_others(m
     sample.inputs[changed] *= 1000
     sample.grades[before.tests[0]] = 0
     after = compare(sample, settings, time.process_time)
-    assert list(after.selections[0]) == list(before.selections[0])
+    assert list(after.helpful[0]) == list(before.helpful[0])
     for model, forecasts in before.forecasts.items():
         assert after.forecasts[model][0, others] == pytest.approx(forecasts[0, others]), model
 

@@ -55,9 +55,20 @@ def test_honest_risks_fall_within_their_bands_intervals(term):
 def test_a_small_group_gets_no_rate(term):
     forecast, failed = term
     roster = pd.DataFrame({"gender": ["F"] * 290 + ["X"] * 10})
-    everyone, _, small = scores.by_group(forecast, failed, roster)
-    missed = ~forecast.warned[20:, 0][failed[20:]]
+    warned = forecast.warned[:, 0]
+    everyone, _, small = scores.by_group(warned, failed, roster)
+    missed = ~warned[failed]
     interval = proportion_confint(missed.sum(), len(missed), method="wilson")
     assert everyone.missed == pytest.approx((missed.mean(), *interval), abs=1e-4)
     assert small.group == "X"
     assert np.isnan([*small.missed, *small.false_alarms]).all()
+    assert (small.fails, small.never_warned, small.passes, small.warned_needlessly) == (None,) * 4
+
+
+def test_the_groups_add_up_to_everyone_even_with_blanks(term):
+    forecast, failed = term
+    roster = pd.DataFrame({"section": ["A", "B", None] * 100})
+    everyone, *sections = scores.by_group(forecast.warned[:, 0], failed, roster)
+    assert [section.group for section in sections] == ["A", "B", "not given"]
+    for count in ("students", "fails", "never_warned", "passes", "warned_needlessly"):
+        assert sum(getattr(section, count) for section in sections) == getattr(everyone, count)
