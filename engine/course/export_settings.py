@@ -1,10 +1,11 @@
 """The [exports] table of course.toml."""
 
+import codecs
 import re
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from engine.course.section import Section
 from engine.course.signals import NAMES
@@ -12,6 +13,16 @@ from engine.course.signals import NAMES
 Week = Annotated[int, Field(ge=1, le=52)]
 DateOrder = Literal["day-first", "month-first"]
 ItemSignal = Literal["practical", "quiz", "video"]
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        raise ValueError(f"{name} is no encoding; use one such as cp1252 or gb18030") from None
+
+
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
 
 
 class ItemSettings(Section):
@@ -98,17 +109,26 @@ class FileSettings(Section):
         None, description="Whether this upload or the folder's own table is right, where they disagree."
     )
     item: str | None = Field(None, description="The quiz or assignment that a one-item report is about.")
+    class_list: bool = Field(
+        False, description="The file only lists the class, whatever else it seems to hold."
+    )
+    encoding: Encoding | None = Field(
+        None, description="Its encoding, if that is not the course's usual one."
+    )
 
 
 class ColumnMapping(Section):
-    file: str = Field(description='The file\'s name, in which * stands for anything, as in "register*.xlsx".')
+    file: str | None = Field(
+        None,
+        description='The file\'s name, as in "register*.xlsx". Else any unknown table with these columns.',
+    )
     tab: str | None = Field(None, description="The workbook's tab. Else the first with the student column.")
     header_rows: int = Field(1, ge=1, le=3, description="How many rows the header takes up.")
     student: str = Field(description="The column with each student's id, login, e-mail or name.")
     week: str | None = Field(None, description="The column with each row's week number.")
     date: str | None = Field(None, description="The column with each row's date.")
     signals: dict[str, str] = Field(
-        {}, description='Each signal\'s column, or its columns, as in attendance = "Week {week}".'
+        {}, description='Each signal\'s column, or its columns, as in attendance = "Week {week}" or "{date}".'
     )
     items: tuple[str, ...] = Field(
         (), description='Columns that each hold an item\'s marks, such as "Lab *".'
@@ -116,9 +136,19 @@ class ColumnMapping(Section):
     out_of: float | None = Field(None, gt=0, description="What marks are out of, if the file is silent.")
     item: str | None = Field(None, description="With one mark a row, the column with the item's title.")
     score: str | None = Field(None, description="With one mark a row, the column with the mark.")
-    maximum: str | None = Field(None, description="With one mark a row, the column with what it is out of.")
+    maximum: str | None = Field(None, description="The column with what each row's mark is out of.")
     post: str | None = Field(None, description="The column with the text of a forum post.")
     journal: str | None = Field(None, description="The column with the text of a reflective journal entry.")
+    event: str | None = Field(
+        None, description="In a log, with one click a row, the column with what was done."
+    )
+    context: str | None = Field(None, description="In a log, the column with the page or activity.")
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that are named outright, and not by a pattern."""
+        named = (self.week, self.date, self.item, self.score, self.maximum, self.post, self.journal)
+        return [header for header in (self.student, *named, self.event, self.context) if header]
 
     @field_validator("signals")
     @classmethod
@@ -131,8 +161,10 @@ class ColumnMapping(Section):
     def _reads_something(self) -> Self:
         if bool(self.item) != bool(self.score):
             raise ValueError("give item and score together")
-        if not (self.signals or self.items or self.item or self.post or self.journal):
-            raise ValueError("say what to read, with signals, items, item and score, post or journal")
+        if self.event and not self.date:
+            raise ValueError("give the date of each event")
+        if not (self.signals or self.items or self.item or self.post or self.journal or self.event):
+            raise ValueError("say what to read, with signals, items, item and score, post, journal or event")
         return self
 
 
@@ -161,6 +193,12 @@ class ExportSettings(Section):
     staff: tuple[str, ...] = Field((), description="Names, e-mails or ids of people who are not students.")
     date_order: dict[str, DateOrder] = Field(
         {}, description='How to read 03/04, by kind of file, as in "Zoom attendance" = "month-first".'
+    )
+    encoding: Encoding | None = Field(
+        None, description='What files that are not in Unicode are in, such as "cp1252" or "gb18030".'
+    )
+    tabs: dict[str, Literal["resit", "separate", "leave out"]] = Field(
+        {}, description='What a workbook\'s tab is, by its name, as in "Second sitting" = "resit".'
     )
     quiet_weeks: tuple[Week, ...] = Field((), description="Weeks that were quiet and yet not a break.")
     outcome: str | None = Field(None, description="The column with the final grade, for training.")

@@ -1,6 +1,7 @@
 """What reading a course folder found out, besides the table."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from engine.course.confirmation import Confirmation, typed_number
 from engine.errors import InputError
@@ -13,7 +14,7 @@ class Choice:
     label: str
     setting: tuple[str, ...]
     """The path of the key in course.toml that this answer writes."""
-    value: str | int | float | bool | list[str] | list[int]
+    value: str | int | float | bool | list[str] | list[int] | list[dict[str, Any]]
 
 
 @dataclass(frozen=True)

@@ -162,17 +162,17 @@ FRAMES: Mapping[str, Mapping[str, Field]] = {
         "scored": FLAG,
         "explanation": ANY_TEXT,
     },
-    "events": {
-        "person": POSITION,
-        "at": TIME,
-        "action": Field("int8"),
-        "count": NUMBER,
-        "place": Field(POSITION.dtype, 0),
-    },
+    "events": {"person": POSITION, "at": TIME, "action": Field("int8"), "count": NUMBER},
     "joins": {"person": POSITION, "at": TIME},
     "inactive": {"person": POSITION, "reason": TEXT, "at": ANY_TIME},
     "opened": {"person": POSITION, "material": POSITION, "at": ANY_TIME},
-    "presence": {"person": POSITION, "at": TIME, "session": ANY_TEXT, "present": NUMBER},
+    "presence": {
+        "person": POSITION,
+        "at": TIME,
+        "session": ANY_TEXT,
+        "present": ANY_NUMBER,
+        "seconds": ANY_NUMBER,
+    },
     "plays": {
         "person": POSITION,
         "at": TIME,
@@ -232,7 +232,9 @@ class Export:
     answers: pd.DataFrame | None = None
     """To the questions of its one quiz. `scored` if `wrong` comes from points, not from comparing answers."""
     events: pd.DataFrame | None = None
-    """`action` is a position in ACTIONS. `place` numbers the activity, alike in every file; 0 if unknown."""
+    """`action` is a position in ACTIONS."""
+    places: frozenset[str] = frozenset()
+    """The activities that its events were in. Logs that share none do not overlap."""
     joins: pd.DataFrame | None = None
     inactive: pd.DataFrame | None = None
     """Who is listed but not enrolled now. `reason` is such as "suspended", and `at` since when."""
@@ -240,7 +242,7 @@ class Export:
     opened: pd.DataFrame | None = None
     """`material` is a position in `materials`."""
     presence: pd.DataFrame | None = None
-    """A register's entries. `present` is NaN if excused."""
+    """A register says who was `present` (NaN if excused), and a meeting for how many `seconds` from `at`."""
     plays: pd.DataFrame | None = None
     posts: pd.DataFrame | None = None
     """`opens` a thread."""

@@ -8,25 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.exports.tables.read_tables import BLANKS
-from engine.exports.tables.source import Grid
+from engine.exports.tables.read_tables import BLANKS, plain
+from engine.exports.tables.source import Grid, spellings
 from engine.exports.tables.students_csv import SUMMARY_ROW, full_names
+from engine.exports.words import words
 
 HEADERS = {
-    "id": "ID number|SIS User ID|sis_id|OrgDefinedId|Student ID|Student number|Student no|Student no.|"
-    "ID-Nummer|Matrikelnummer|Número de ID|Número de identificação|Numéro d'identification|"
-    "Numéro d’identification|学号|学号/工号|ID",
-    "login": "Username|SIS Login ID|Login|Anmeldename|Nombre de usuario|Identificação de usuário|"
-    "Nom d'utilisateur|用户名",
-    "email": "Email address|Email|User Email|E-Mail-Adresse|Dirección de correo|Correo electrónico|"
-    "Endereço de e-mail|Adresse de courriel|电子邮件地址|电子邮件|Email地址|邮箱",
-    "name": "Full name|Name|Student|Student name|Vollständiger Name|Nombre completo|Nome completo|"
-    "Nom complet|姓名|学生姓名",
-    "given_name": "First name|Given name|Vorname|Nombre|Nome|Prénom|名|名字",
-    "family_name": "Last name|Surname|Family name|Nachname|Apellido(s)|Apellidos|Sobrenome|Nom de famille|"
-    "Nom|姓|姓氏",
-    "section": "Section|Groups|Group|Gruppen|Gruppe|Grupos|Grupo|Groupes|班级|小组",
-}
+    field: words(f"people.{field}")
+    for field in ("login", "email", "name", "given_name", "family_name", "section")
+} | {"id": words("people.id") + "|ID"}
 SOMEONE = "|".join(HEADERS[field] for field in ("id", "login", "email", "name", "family_name"))
 
 
@@ -62,7 +52,29 @@ def people_in(grid: Grid, **given: "str | pd.Series") -> tuple[pd.DataFrame, NDA
         for name, source in (HEADERS | given).items()
     }
     rows = pd.DataFrame({name: column.to_numpy() for name, column in fields.items()}, dtype=object)
-    return people_of(rows)
+    people, persons = people_of(_with_names_placed(rows))
+    grid.leave_out(pd.Series(persons < 0, grid.body.index), "no student is named")
+    return people, persons
+
+
+def _with_names_placed(rows: pd.DataFrame) -> pd.DataFrame:
+    """Beside "Surname", "Name" is the given name, and beside "Vorname" the family name. Alone, it is both."""
+    name, given, family = (rows[field] for field in ("name", "given_name", "family_name"))
+    has = tuple(bool((column != "").any()) for column in (name, given, family))
+    if has == (False, True, False) and given.str.contains(" ").mean() > 0.5:
+        return rows.assign(name=given, given_name="")
+    if has in ((True, False, True), (True, True, False)):
+        pairs = [
+            (part, whole) for part, whole in zip((given + family).iloc[:100], name, strict=False) if part
+        ]
+        if np.mean([plain(part) in plain(whole) for part, whole in pairs] or [True]) < 0.5:
+            return rows.assign(name="", given_name=name) if has[2] else rows.assign(name="", family_name=name)
+    return rows
+
+
+def is_test_account(names: "pd.Series[str]") -> "pd.Series[bool]":
+    """The student that a platform makes up for staff to preview the course with."""
+    return names.map(plain).isin(spellings(words("people.test")))
 
 
 def people_of(rows: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.intp]]:
@@ -76,11 +88,15 @@ def people_of(rows: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.intp]]:
 
     labels = people["name"] + people["family_name"] + people["given_name"].replace("NA", "")
     names = full_names(people["name"], people["given_name"], people.pop("family_name"))
-    people["name"] = pd.Series(names, dtype=object)
+    people["name"] = pd.Series(
+        [" ".join(unicodedata.normalize("NFC", name).replace("\0", "").split()) for name in names],
+        dtype=object,
+    )
     people["section"] = people["section"].replace({"NA": "", "-": ""})
     real = np.array(
         [
-            person.label not in ("", "-") and not SUMMARY_ROW.fullmatch(label or person.label)
+            re.search(r"\w", person.number or person.label) is not None
+            and not SUMMARY_ROW.fullmatch(label or person.number or person.label)
             for person, label in zip(each(people), labels, strict=True)
         ],
         dtype=bool,
@@ -92,6 +108,7 @@ def people_of(rows: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.intp]]:
 def _key(value: str) -> str:
     """An id without a spreadsheet's armour. One that a spreadsheet has rounded (2.02E+11) is lost."""
     value = value.removeprefix("mailto:").lstrip("#'=").strip('"')
+    value = re.sub(r"^(\d+)\.0$", r"\1", value)
     return "" if value.lower() in BLANKS or re.fullmatch(r"\d[.,]\d+E\+\d+", value) else value
 
 
@@ -102,5 +119,5 @@ def name_words(name: str) -> list[str]:
 
 def name_keys(name: str) -> set[str]:
     """What a name comes to with either part first, whatever its case, accents and spacing."""
-    words = name_words(name)
-    return {"".join(words[first:] + words[:first]) for first in range(len(words))}
+    parts = name_words(name)
+    return {"".join(parts[first:] + parts[:first]) for first in range(len(parts))}

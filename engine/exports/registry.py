@@ -1,67 +1,36 @@
-"""Every kind of file that Headway reads, recognised by its content; and the date of each download."""
+"""Reading a file of the course: what it holds, what staff must be asked about it, and its date."""
 
 import hashlib
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import get_args
 from zoneinfo import ZoneInfo
 
 import pandas as pd
 
 from engine.course.calendar import Calendar
-from engine.course.export_settings import DateOrder, FileSettings
-from engine.course.findings import Choice, FileReport, Question
+from engine.course.export_settings import FileSettings
+from engine.course.findings import FileReport, Question
 from engine.course.settings import CourseSettings
 from engine.errors import InputError
 from engine.exports.export import Export, Listing
-from engine.exports.readers import (
-    blackboard,
-    brightspace,
-    canvas,
-    mapped,
-    meetings,
-    moodle,
-    moodle_log,
-    moodle_reports,
-    own,
-    xapi,
+from engine.exports.file_questions import (
+    about_date_order,
+    about_encoding,
+    about_unknown,
+    legacy_readings,
 )
+from engine.exports.recognition import MAPPED, WEEKLY_TABLE, why_unknown
 from engine.exports.tables.dates import UnknownDateOrderError
 from engine.exports.tables.source import Source
 from engine.exports.tables.students_csv import check_class_size
+from engine.exports.tabs import read_own_file, read_tabs
 from engine.short_list import some
 
-WEEKLY_TABLE = "weekly table"
-EXPLANATIONS = "quiz explanations"
 UNKNOWN = "not recognised"
-MAPPED = "mapped table"
-READERS: dict[str, Callable[[Source], Export | None]] = {
-    "xAPI statements": xapi.read_statements,
-    "Moodle log": moodle_log.read_log,
-    "Moodle forum": moodle_reports.read_forum,
-    "Moodle quiz report": moodle.read_quiz,
-    "Moodle assignment worksheet": moodle.read_worksheet,
-    "Canvas gradebook": canvas.read_gradebook,
-    "Canvas course activity": canvas.read_activity,
-    "Canvas quiz analysis": canvas.read_quiz,
-    "Blackboard gradebook": blackboard.read_gradebook,
-    "Brightspace gradebook": brightspace.read_gradebook,
-    "Moodle gradebook": moodle.read_gradebook,
-    "Moodle attendance": moodle_reports.read_attendance,
-    "Teams attendance": meetings.read_teams,
-    "Zoom attendance": meetings.read_zoom,
-    WEEKLY_TABLE: own.read_weekly_table,
-    EXPLANATIONS: own.read_explanations,
-    "Moodle activity completion": moodle_reports.read_completion,
-    "Moodle participants": moodle_reports.read_participants,
-    "sheet of marks": own.read_mark_sheet,
-    "roster": own.read_class_list,
-}
+UNCONFIRMED = "not read yet"
 DOWNLOADS = {
     "clicks": "Moodle's course log, or Canvas's course activity",
     "practical": "the gradebook",
@@ -72,20 +41,6 @@ DOWNLOADS = {
     "reflection": "Moodle's forum export, or journals through a column mapping",
 }
 """What supplies each signal."""
-NOT_TABLES = {
-    ".pdf",
-    ".doc",
-    ".docx",
-    ".ppt",
-    ".pptx",
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".mp4",
-    ".zip",
-    ".gz",
-    ".mbz",
-}
 UPLOAD_FOLDER = "uploaded-%Y%m%dT%H%M%SZ"
 WEEK_FOLDER = re.compile(r"(?:week|wk|w|第)[ _-]?(\d{1,2})周?", re.I)
 DATE_IN_NAME = re.compile(
@@ -122,58 +77,73 @@ class Download:
 
 
 @dataclass(frozen=True)
-class Unread:
-    report: FileReport
-    question: Question
+class Reading:
+    """What came of one file."""
+
+    downloads: tuple[Download, ...] = ()
+    """One for each tab or mapping that was read."""
+    unread: FileReport | None = None
+    """Why there is none."""
+    questions: tuple[Question, ...] = ()
+    doubts: tuple[str, ...] = ()
 
 
-def read_file(path: Path, name: str, content: bytes, settings: CourseSettings) -> list[Download] | Unread:
-    """What a file holds: one download, or one for each mapping that names it."""
+def read_file(path: Path, name: str, content: bytes, settings: CourseSettings, kind: str = "") -> Reading:
+    """A file is recognised by its content, unless it is one of the course's own, of a known `kind`."""
+    said = file_settings(name, settings)
     source = Source(
-        path, content, settings, downloaded=_dated(Download(path, name, Export(""), ""), settings).taken
+        path,
+        content,
+        settings,
+        kind,
+        downloaded=_dated(Download(path, name, Export(""), ""), settings).taken,
+        legacy_encoding=said.encoding or settings.exports.encoding,
+        is_class_list=said.class_list,
     )
-    mappings = [
-        m for m in settings.exports.mappings if fnmatchcase(path.name.lower(), Path(m.file).name.lower())
-    ]
-    exports = []
+    questions: list[Question] = []
+    encoding = about_encoding(source, name)
     try:
-        if mappings:
-            source.kind = MAPPED
-            exports = [mapped.read_mapped(source, mapping) for mapping in mappings]
-        elif path.suffix.lower() not in NOT_TABLES:
-            for source.kind, reader in READERS.items():
-                if export := reader(source):
-                    exports = [export]
-                    break
+        exports = read_own_file(source) if kind else read_tabs(source, name, questions)
     except UnknownDateOrderError as unknown:
-        problem = f'row {unknown.row}: "{unknown.text}" could have the day or the month first'
-        choices = [
-            Choice(way.replace("-", " ").capitalize(), ("exports", "date_order", source.kind), way)
-            for way in get_args(DateOrder)
-        ]
-        question = Question(
-            f"date_order:{source.kind}",
-            f"{name}, {problem}. Which is it? The answer is kept as exports.date_order.",
-            tuple(choices[:: -1 if re.search("(?i)[ap]m$", unknown.text) else 1]),
+        question = about_date_order(source, name, unknown)
+        return Reading(
+            unread=FileReport(name, source.kind, (question.text,)), questions=(*encoding, question)
         )
-        return Unread(FileReport(name, source.kind, (f"not read yet: {problem}",)), question)
+    except InputError:
+        # Misread letters may be the only fault.
+        if not encoding:
+            raise
+        exports = []
     if not exports:
-        hint = f"It looks like a {source.near_misses[0]}. " if source.near_misses else ""
-        remedy = (
-            f"{hint}Download it again untouched, or map its columns in course.toml ([[exports.mappings]])"
-        )
-        question = Question(
-            f"unknown:{name}",
-            f"{name} is no kind of file that Headway knows. {remedy}. Or shall it be left out?",
-            (Choice("Leave it out", ("exports", "files", name, "use"), False),),
-        )
-        return Unread(FileReport(name, UNKNOWN, (remedy,)), question)
+        if encoding:
+            why = "its letters are in an older encoding, which needs confirming"
+            return Reading(unread=FileReport(name, UNCONFIRMED, (why,)), questions=encoding)
+        question, proposed = about_unknown(source, name)
+        report = FileReport(name, UNCONFIRMED if proposed else UNKNOWN, (proposed or why_unknown(source),))
+        return Reading(unread=report, questions=(question,))
+    if not encoding:
+        # A later file may be in another encoding than the course's, which staff can then see.
+        read_as = [f"read as {one}: {names}" for one, names in legacy_readings(source).items()]
+        exports[0] = replace(exports[0], notes=(*exports[0].notes, *read_as))
     exports = [_without_shared_keys(export) for export in exports]
     for export in exports:
         check_class_size(len(export.people), path)
         _check_namesakes(export, path)
-    digest = hashlib.sha256(content).hexdigest()
-    return [_dated(Download(path, name, export, digest), settings) for export in exports]
+    digest = "" if kind else hashlib.sha256(content).hexdigest()
+    downloads = [_dated(Download(path, name, export, digest), settings) for export in exports]
+    return Reading(tuple(downloads), None, (*encoding, *questions), tuple(source.doubts))
+
+
+def with_pages_joined(downloads: list[Download]) -> list[Download]:
+    """A page that links to more is no longer partial once a last page has come."""
+    whole = [(one.export.kind, one.week or 0) for one in downloads if not one.export.partial]
+    return [
+        replace(one, export=replace(one.export, partial=False))
+        if one.export.partial
+        and any(kind == one.export.kind and week >= (one.week or 0) for kind, week in whole)
+        else one
+        for one in downloads
+    ]
 
 
 def _without_shared_keys(export: Export) -> Export:

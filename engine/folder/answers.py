@@ -74,7 +74,9 @@ def _with(text: str, edit: Choice | Edit, path: Path) -> str:
             table[key] = tomlkit.inline_table() if inline else tomlkit.table(depth < len(setting))
         if not isinstance(table := table[key], MutableMapping):
             raise InputError(f"{path}: {key} is not a table, so {'.'.join(setting)} can't be set.")
-    if isinstance(value, list | tuple):
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        value = _with_tables(table, setting[-1], value)
+    elif isinstance(value, list | tuple):
         # It joins the list that is there, which another answer may have lengthened.
         value = sorted({*table.get(setting[-1], ()), *value})
     table[setting[-1]] = _on_one_line(value)
@@ -87,3 +89,11 @@ def _on_one_line(value: object) -> object:
     table = tomlkit.inline_table()
     table.update({key: _on_one_line(inner) for key, inner in value.items()})
     return table
+
+
+def _with_tables(parent: Any, key: str, more: list[Any]) -> Any:
+    """An array of tables, such as [[exports.mappings]], with those that it lacks at its end."""
+    inline = isinstance(parent, tomlkit.items.InlineTable)
+    tables = parent.get(key) or (tomlkit.array() if inline else tomlkit.aot())
+    tables.extend(table for table in more if table not in tables.unwrap())
+    return tables

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -15,17 +14,16 @@ from engine.exports.export import Export
 from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.identity.class_list import ClassList, gather
 from engine.exports.people import Person
-from engine.exports.readers.own import EXPLANATION_COLUMNS, read_explanations, weekly_table
-from engine.exports.registry import EXPLANATIONS, WEEKLY_TABLE, Download, Unread, file_settings, read_file
+from engine.exports.recognition import EXPLANATIONS, ROSTER, WEEKLY_TABLE
+from engine.exports.registry import Download, file_settings, read_file, with_pages_joined
 from engine.exports.signals.joiners_and_leavers import (
     with_declared_weeks,
     with_inactive_gone,
     with_late_joiners,
 )
 from engine.exports.tables.read_tables import read_bytes, read_table
-from engine.exports.tables.source import Source
-from engine.exports.tables.students_csv import ROSTER_COLUMNS, ROSTER_FILE, read_roster
-from engine.exports.tables.weeks_csv import WEEKS_COLUMNS, WEEKS_FILE
+from engine.exports.tables.students_csv import ROSTER_FILE
+from engine.exports.tables.weeks_csv import WEEKS_FILE
 from engine.folder.corrections import (
     OwnTable,
     by_student_and_week,
@@ -38,6 +36,7 @@ from engine.folder.new import EXPORTS_FOLDER
 from engine.safe_csv import FORMULA_STARTS
 
 KNOWN_COLUMNS = ("student_id", "id", "login", "email", "number", "name", "given_name", "section")
+OWN_FILES = {ROSTER_FILE: ROSTER, WEEKS_FILE: WEEKLY_TABLE, "explanations.csv": EXPLANATIONS}
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 SYSTEM_FILES = (".", "~$", "Thumbs.db", "desktop.ini", "__MACOSX")
 
@@ -78,26 +77,27 @@ class Contents:
 def read_contents(folder: Path, arriving: Mapping[str, bytes] | None = None) -> Contents:
     """`arriving` files are read as if they were in exports/ already."""
     settings, findings = read_settings(folder), FindingsBuilder()
-    reports, downloads, roster = [], [], None
-    own_roster = own_weeks = None
+    reports: list[FileReport] = []
 
-    def weeks_in(path: Path) -> Export:
-        return weekly_table(Source(path, b"", settings, WEEKLY_TABLE), read_table(path, WEEKS_COLUMNS))
+    def read(path: Path, name: str, content: bytes, kind: str = "") -> list[Download]:
+        reading = read_file(path, name, content, settings, kind)
+        reports.extend(filter(None, [reading.unread]))
+        findings.doubts.extend(reading.doubts)
+        for question in reading.questions:
+            # One answer serves every file that the same mapping is proposed for.
+            if all(question.choices[0] != other.choices[0] for other in findings.questions.values()):
+                findings.questions.setdefault(question.key, question)
+        return list(reading.downloads)
 
-    if path := own_file(folder, ROSTER_FILE):
-        roster = _roster_in(path)
-        own_roster = partial(OwnTable, path, roster, _roster_in)
-        reports.append(FileReport(path.name, "roster", (f"{len(roster):,} students",)))
-    if path := own_file(folder, WEEKS_FILE):
-        export = weeks_in(path)
-        own_weeks = partial(
-            OwnTable, path, by_student_and_week(export), lambda copy: by_student_and_week(weeks_in(copy))
-        )
-        downloads.append(Download(path, path.name, export, ""))
-    if path := own_file(folder, "explanations.csv"):
-        if not (explanations := read_explanations(Source(path, read_bytes(path), settings, EXPLANATIONS))):
-            raise InputError(f"{path} needs the columns {', '.join(EXPLANATION_COLUMNS)}.")
-        downloads.append(Download(path, path.name, explanations, ""))
+    own = {
+        kind: download
+        for name, kind in OWN_FILES.items()
+        if (path := own_file(folder, name))
+        for download in read(path, path.name, read_bytes(path), kind)
+    }
+    roster = own[ROSTER].export.roster if ROSTER in own else None
+    reports += [_report(own[ROSTER])] if ROSTER in own else []
+    downloads = [download for kind, download in own.items() if kind != ROSTER]
 
     exports = folder / EXPORTS_FOLDER
     arriving = arriving or {}
@@ -108,29 +108,30 @@ def read_contents(folder: Path, arriving: Mapping[str, bytes] | None = None) -> 
             reports.append(FileReport(name, "left out", ("as course.toml says",)))
             continue
         shown = Path(Path(name).name) if name in arriving else exports / name
-        found = read_file(shown, name, arriving[name] if name in arriving else read_bytes(shown), settings)
-        if isinstance(found, Unread):
-            reports.append(found.report)
-            findings.questions.setdefault(found.question.key, found.question)
-        else:
-            downloads += found
-    reports += [
-        FileReport(file.name, file.export.kind, (*file.export.notes, *_dating(file)), file.export.left_out)
-        for file in downloads
-    ]
+        downloads += read(shown, name, arriving[name] if name in arriving else read_bytes(shown))
+    downloads = with_pages_joined(downloads)
+    reports += map(_report, downloads)
     downloads.sort(key=lambda download: download.order)
     uploads = any(download.uploaded for download in downloads)
-    if own_roster and uploads:
-        downloads = rosters_under(own_roster(settings, findings), downloads)
+    if ROSTER in own and uploads:
+        downloads = rosters_under(_own_table(own[ROSTER], settings, findings), downloads)
+    corrected = WEEKLY_TABLE in own and uploads
     corrections = (
-        weekly_corrections(own_weeks(settings, findings), downloads) if own_weeks and uploads else {}
+        weekly_corrections(_own_table(own[WEEKLY_TABLE], settings, findings), downloads) if corrected else {}
     )
     class_list = gather(folder, downloads, roster, _known_students(folder), settings, findings)
     return Contents(folder, settings, class_list, tuple(reports), findings, roster is not None, corrections)
 
 
-def _roster_in(path: Path) -> pd.DataFrame:
-    return read_roster(read_table(path, ROSTER_COLUMNS), path)
+def _own_table(own: Download, settings: CourseSettings, findings: FindingsBuilder) -> OwnTable:
+    def rows(export: Export) -> pd.DataFrame:
+        return by_student_and_week(export) if export.roster is None else export.roster
+
+    def rows_in(copy: Path) -> pd.DataFrame:
+        found = read_file(copy, own.name, read_bytes(copy), settings, own.export.kind).downloads
+        return rows((found[0] if found else own).export)
+
+    return OwnTable(own.path, rows(own.export), rows_in, settings, findings)
 
 
 def files_in(folder: Path) -> Iterator[Path]:
@@ -158,6 +159,11 @@ def _known_students(folder: Path) -> dict[str, Person]:
         lambda text: text[1:] if text[:1] == "'" and text[1:].startswith(FORMULA_STARTS) else text
     )
     return {row[0]: Person(**dict(zip(KNOWN_COLUMNS[1:], row[1:], strict=True))) for row in rows.to_numpy()}
+
+
+def _report(file: Download) -> FileReport:
+    export = file.export
+    return FileReport(file.name, export.kind, (*export.notes, *_dating(file)), export.left_out)
 
 
 def _dating(download: Download) -> Iterator[str]:

@@ -12,11 +12,11 @@ import pandas as pd
 
 from engine.course.findings import FileReport
 from engine.errors import InputError
+from engine.exports.recognition import WEEKLY_TABLE
 from engine.exports.registry import (
     UNKNOWN,
     UPLOAD_FOLDER,
     WEEK_FOLDER,
-    WEEKLY_TABLE,
     date_in,
 )
 from engine.exports.tables.read_tables import check_size, read_bytes
@@ -58,7 +58,9 @@ def add_upload(folder: Path, name: str, content: bytes, at: datetime) -> FileRep
         raise InputError(f"{name} looks like another course's file: {why}. Check which course it is from.")
     for export in (file.download.export for file in after.class_list.files if file.download.name == filed):
         if export.people.empty and export.roster is None and export.explanations is None:
-            raise InputError(f"{name} names nobody. Download it again, with no filter set.")
+            raise InputError(
+                f"{name} names nobody ({'; '.join(export.notes)}). Download it again, with no filter set."
+            )
     try:
         path.parent.mkdir(parents=True)
     except FileExistsError:

@@ -12,6 +12,8 @@ import pandas as pd
 from engine.course.table import MAX_STUDENTS
 from engine.errors import InputError
 from engine.exports.tables.read_tables import BLANKS, numbers, plain, read_table
+from engine.exports.tables.source import spellings
+from engine.exports.words import words
 from engine.grades.sample import Floats
 
 MAX_FEATURES = 200
@@ -19,7 +21,7 @@ LARGEST_VALUE = 1e15
 ID_NAME = re.compile(
     r"(sis|anon|anonymous|global|orgdefined)?(student|user|learner|participant|login|stu|s|u)?id(number|student)?"
     r"|(student|matric|matriculation|roll|candidate|registration)(number|no\.?|code)"
-    r"|username|e?mail(address)?|学号|学生编号|用户名|matrikelnummer|idnummer"
+    r"|user(name)?|login|e?mail(address)?|学号|学生编号|用户名|matrikelnummer|idnummer"
 )
 OTHER_ID_NAME = re.compile(r"(?i:(^|[\s_-])id)$|[a-z]I[Dd]$|^(?i:#|no\.?|index|row|序号|编号|unnamed: ?\d+)$")
 PERSON_NAME = re.compile(r"(student|learner|full)?(name)?|姓名")
@@ -91,7 +93,10 @@ def _read(
     if len(cells) > MAX_STUDENTS:
         raise InputError(f"{path} is over the limit of {MAX_STUDENTS:,} rows. Split it.")
     free = [name for name in cells.columns if name not in columns]
-    named = [name for kind in (ID_NAME, PERSON_NAME) for name in free if kind.fullmatch(plain(name))]
+    # Beside a column of family names, "Name" holds given names, which students share.
+    in_parts = any(plain(name) in spellings(words("people.family_name")) for name in free)
+    kinds = [ID_NAME] if in_parts else [ID_NAME, PERSON_NAME]
+    named = [name for kind in kinds for name in free if kind.fullmatch(plain(name))]
     key = id_column or next((name for name in named if (cells[name] != "").mean() > 0.5), None)
     for label in {cells.columns[0], key or cells.columns[0]}:
         cells = cells[np.array([not SUMMARY_ROW.fullmatch(plain(text)) for text in cells[label]], bool)]

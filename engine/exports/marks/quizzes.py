@@ -1,10 +1,13 @@
 """The questions that each student got wrong, with the instructor's explanations."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from engine.exports.marks.markbook import Markbook
 from engine.exports.tables.read_tables import plain
+from engine.short_list import some
 
 ATTEMPT = ["student", "item", "at"]
 
@@ -14,9 +17,10 @@ def wrong_answers(book: Markbook, marks: pd.DataFrame) -> pd.DataFrame:
     frames = [
         rows.assign(item=book.catalogue.positions[file][0]) for file, rows in book.course.each("answers")
     ]
-    if not frames:
+    answers = pd.concat(frames, ignore_index=True) if frames else None
+    explained = _explanations(book, answers)
+    if answers is None:
         return marks.iloc[:0]
-    answers = pd.concat(frames, ignore_index=True)
     answers = answers[answers["at"].to_numpy() == book.best_attempt[answers["student"], answers["item"]]]
     # Points say more than comparing a response with one right answer does, but only responses have the text.
     answers["question"] = (
@@ -33,18 +37,41 @@ def wrong_answers(book: Markbook, marks: pd.DataFrame) -> pd.DataFrame:
     short = marks[(marks["kind"] == "mark") & marks["finished"] & (marks["value"] < 100)]
     wrong: pd.DataFrame = answers[answers["wrong"]].merge(short, on=["student", "item"])
 
-    explained = {}
-    for file in book.course.files:
-        if (table := file.download.export.explanations) is not None:
-            for quiz, question, explanation in table.to_numpy().tolist():
-                explained[book.catalogue.find(quiz), plain(question).removeprefix("q").lstrip(".")] = (
-                    explanation
-                )
     titles, texts = [], []
     for item, quiz, number, question, fixed in (
         wrong[["item", "title", "number", "question", "fixed"]].to_numpy().tolist()
     ):
         by_number = explained.get((item, str(number)), "") if fixed else ""
-        texts.append(explained.get((item, plain(question).removeprefix("q").lstrip(".")), by_number))
+        texts.append(explained.get((item, _key(question)), by_number))
         titles.append(" ".join(question.split()) or f"{quiz}, Q{number}")
     return wrong.assign(kind="wrong_answer", title=titles, text=texts, score=np.nan)
+
+
+def _explanations(book: Markbook, answers: pd.DataFrame | None) -> dict[tuple[int | None, str], str]:
+    """By quiz, and the question's number or text. Those that fit no question are reported."""
+    asked: dict[int | None, set[str]] = {}
+    if answers is not None:
+        questions = answers[["item", "number", "question"]].drop_duplicates()
+        for item, number, question in questions.to_numpy().tolist():
+            asked.setdefault(item, set()).update((str(number), _key(question)))
+    explained = {}
+    for file in book.course.files:
+        if (table := file.download.export.explanations) is None:
+            continue
+        unmatched = []
+        for row, quiz, question, explanation in table.itertuples():
+            item = book.catalogue.find(quiz)
+            explained[item, _key(question)] = explanation
+            if item not in asked:
+                unmatched.append(f'row {row} (no quiz report is titled "{quiz}")')
+            elif _key(question) not in asked[item]:
+                unmatched.append(f'row {row} ("{quiz}" has no question "{question[:40]}")')
+        if unmatched:
+            note = f"explanations that fit no question so far: {some(unmatched)}"
+            book.findings.attention[file.download.name].append(note)
+    return explained
+
+
+def _key(question: str) -> str:
+    """A question's text or number, however "Q. 2" is written."""
+    return re.sub(r"^(?:q|question)\.?(?=\d+$)", "", plain(question))

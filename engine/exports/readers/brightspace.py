@@ -1,32 +1,72 @@
 """Brightspace's gradebook."""
 
-from engine.exports.export import Export, Item, Listing
-from engine.exports.people import people_in
-from engine.exports.readers.gradebook import Column, marks_of, number_in, signal_of
-from engine.exports.tables.source import Source
+import re
+from dataclasses import replace
+
+from engine.exports.export import Export, Group, Item, Listing, Scale
+from engine.exports.people import is_test_account, people_in
+from engine.exports.readers.gradebook import Column, number_in, signal_of, snapshot_of
+from engine.exports.tables.source import Grid, Source
 
 KEY = "OrgDefinedId|Username"
-ITEM = r"(.+?) Points Grade(?:\s*<.*?MaxPoints:([\d.,]+)(.*)>)?"
+SHOWN_AS = ("points grade", "scheme symbol", "grade symbol")
+"""Of an item's columns, the first of these is read."""
+ITEM = rf"(.+?) ({'|'.join(SHOWN_AS)})(?:\s*<(.*)>)?"
+ATTRIBUTE = re.compile(
+    r"(MaxPoints|Weight|Category|CategoryWeight):(.*?)(?= (?:Weight|Category\w*):|$)", re.I
+)
 
 
 def read_gradebook(source: Source) -> Export | None:
     grid = source.find(KEY, "End-of-Line Indicator") or source.find(KEY, pattern=" Points Grade <")
     if grid is None:
         return None
-    people, persons = people_in(grid, staff=grid.column("Last Name").str.match("(?i)zz(student|demo)"))
-    columns = []
-    for at, header in grid.matching(ITEM).items():
-        item = Item(header[1], signal_of(header[1]), number_in(header[2] or "", source.path, 1))
-        columns.append(Column(item, grid.at(at)))
-    pointed = {column.item.title for column in columns}
-    for at, header in grid.matching(r"(.+?) Scheme Symbol(?:\s*<.*>)?").items():
-        if header[1] not in pointed and grid.position(f"{header[1]} Numerator") is None:
-            item = Item(
-                header[1], signal_of(header[1]), total=header[1].endswith(("Subtotal", "Final Grade"))
-            )
+    grid.column("End-of-Line Indicator")
+    family = grid.column("Last Name")
+    demo = family.str.match("(?i)zz(student|demo)") | is_test_account(grid.column("First Name") + family)
+    people, persons = people_in(grid, staff=demo | grid.column("Username").str.match(r"(?i)#?demo\.\d+$"))
+    headers = grid.matching(ITEM)
+    best: dict[str, str] = {}
+    for header in headers.values():
+        best[header[1]] = min(header[2].lower(), best.get(header[1], SHOWN_AS[-1]), key=SHOWN_AS.index)
+    columns, groups = [], {}
+    for at, header in headers.items():
+        if header[2].lower() == best[header[1]] and grid.headed(f"{header[1]} Numerator") is None:
+            item, group = _item(header, grid)
             columns.append(Column(item, grid.at(at)))
+            groups[group.name] = group
     for at, header in grid.matching("(.+) Numerator").items():
-        share = (grid.at(at) + "/" + grid.column(f"{header[1]} Denominator")).where(grid.at(at) != "", "")
-        columns.append(Column(Item(header[1], percent=True, total=True), share))
-    items, marks = marks_of(columns, persons, source.path)
-    return Export(source.kind, people, Listing.GRADEBOOK, snapshot=True, items=items, marks=marks)
+        share = grid.at(at) + "/" + grid.at(grid.headed(f"{header[1]} Denominator"))
+        total = Item(header[1], percent=True, total=True, course_total=header[1] == "Calculated Final Grade")
+        columns.append(Column(total, share.where(grid.at(at) != "", "")))
+    weighted = grid.matching(r".+ Weighted Grade.*")
+    # These show the same marks another way.
+    grid.read.update(headers, weighted)
+    if weighted and not headers:
+        source.near_misses.append(f"{source.kind} with {len(weighted)} weighted grades and no Points grade")
+        return None
+    export = snapshot_of(source, grid, people, persons, columns, Listing.GRADEBOOK)
+    return replace(export, groups=tuple(group for name, group in groups.items() if name))
+
+
+def _item(header: re.Match[str], grid: Grid) -> tuple[Item, Group]:
+    title, said = header[1], {name.lower(): value for name, value in ATTRIBUTE.findall(header[3] or "")}
+    maximum, weight, group_weight = (
+        number_in(said.get(name, "").split(" ")[0], grid.path, 1)
+        for name in ("maxpoints", "weight", "categoryweight")
+    )
+    group = Group(said.get("category", ""), group_weight)
+    if group.name:
+        # Within a category, a weight is a share of the category's.
+        weight = None if weight is None or group_weight is None else weight * group_weight / 100
+    in_percent = grid.peek(grid.headed(header[0])).str.endswith("%").any()
+    item = Item(
+        title,
+        signal_of(title),
+        maximum,
+        scale=None if header[2].lower() == SHOWN_AS[0] or in_percent else Scale(),
+        group=group.name,
+        weight=weight,
+        total=title.endswith(("Subtotal", "Final Grade")),
+    )
+    return item, group

@@ -1,13 +1,14 @@
-"""Canvas: the gradebook, course activity and a quiz's student analysis."""
+"""Canvas: the gradebook, the class roster, course activity and a quiz's student analysis."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.exports.export import ACTIONS, Action, Export, Item, Listing, span_of
-from engine.exports.people import people_in
+from engine.exports.export import ACTIONS, Action, Export, Item, Listing, State, span_of
+from engine.exports.people import is_test_account, people_in
 from engine.exports.readers.gradebook import (
     NUMERIC,
     Column,
@@ -15,14 +16,17 @@ from engine.exports.readers.gradebook import (
     number_in,
     read_cells,
     signal_of,
+    snapshot_of,
     title_in,
 )
-from engine.exports.readers.unposted import narrowed
 from engine.exports.tables.read_tables import numbers, plain
-from engine.exports.tables.source import Grid, Source
+from engine.exports.tables.source import Grid, Source, among
+from engine.exports.words import words
 
-TEST_STUDENT = "Student, Test|Test Student|StudentTest"
+STUDENT = f"Student|LastName|{words('people.student')}"
+ITEM = r"(.+?)\s*[(（](\d+)[)）]"
 TOTAL = r".*(?:(?:Current|Final) (Points|Score|Grade)|Override (Score|Grade))(?: \(.*\))?"
+ROUNDING = 0.011
 CONTENT = (
     ("announcement", Action.ANNOUNCEMENT),
     ("discussion|topic", Action.FORUM),
@@ -35,60 +39,109 @@ CONTENT = (
 
 
 def read_gradebook(source: Source) -> Export | None:
-    grid = source.find("Student|LastName", "ID", "SIS Login ID|SIS User ID|Section", pattern=r"^SIS|\(\d+\)$")
+    grid = source.find(STUDENT, "SIS Login ID|SIS User ID") or source.find(
+        STUDENT, "ID", pattern=rf"^{ITEM}$"
+    )
     if grid is None:
         return None
-    first = grid.column("Student|LastName")
-    maxima = grid.body[first.map(plain) == "pointspossible"]
-    policies = grid.body[(first == "") & (grid.column("ID") == "")]
-    whole_name = grid.column("Student") + grid.column("LastName") + grid.column("FirstName")
-    grid = grid.only(grid.column("ID") != "")
-    names = grid.column("Student").str.extract(r"^([^,]+), ?([^,]+)$").fillna("")
-    people, persons = people_in(
-        grid,
-        id="SIS User ID",
-        number="ID",
-        name=grid.column("Student").where(names[0] == "", ""),
-        given_name=names[1] + grid.column("FirstName"),
-        family_name=names[0] + grid.column("LastName"),
-        staff=whole_name[grid.body.index].map(plain).isin(map(plain, TEST_STUDENT.split("|"))),
-    )
-    work = grid.matching(r"(?s)(.+?)\s*[(（](\d+)[)）]")
-    tops = {
-        at: number_in(maxima[at].iloc[0], source.path, maxima.index[0]) if len(maxima) else None
-        for at in work
-    }
-    hidden = _unreleased(grid, tops, np.array([plain("".join(policies[at])) for at in work], str))
+    # The rows above the students have no id of any kind. The one with numbers holds the maxima.
+    first = grid.column(STUDENT)
+    keys = [at for at in range(len(grid.headers)) if re.search(r"(?i)\bID\b", grid.headers[at])]
+    above = (grid.body[keys] == "").all(axis=1).cummin()
+    maxima = grid.body[above & (first != "")].iloc[-1:]
+    policies = grid.body[above & (first == "")]
+    work = {at: (header[1], header[2]) for at, header in grid.matching(ITEM).items()}
+    labelled = among(first[maxima.index], words("people.summary")).any()
+    if not (labelled or (work and (len(keys) > 1 or len(maxima)))):
+        return None
+    grid = grid.only(~above)
+    people, persons = _students(grid, translated=grid.position("Student|LastName") is None)
     columns = []
     for at, header in enumerate(grid.headers):
-        if item := work.get(at):
-            found = Item(item[1], signal_of(item[1]), tops[at], key=item[2], tells_release=True)
-            columns.append(Column(found, grid.at(at), unreleased=hidden[at]))
-        elif total := re.fullmatch(TOTAL, header, re.I):
+        top = number_in(maxima[at].iloc[0], source.path, maxima.index[0]) if len(maxima) else None
+        if at not in work and (total := re.fullmatch(TOTAL, header, re.I)):
             percent = "score" in (total[1] or total[2]).lower()
-            columns.append(Column(Item(header, percent=percent, total=True), grid.at(at)))
-    items, marks = marks_of(columns, persons, source.path)
-    return Export(source.kind, people, Listing.GRADEBOOK, snapshot=True, items=items, marks=marks)
-
-
-def _unreleased(grid: Grid, maxima: dict[int, float | None], policies: NDArray[np.str_]) -> pd.DataFrame:
-    """Students by the items' columns: where a mark may be hidden from the student."""
-    suspects = np.outer(_has_unposted(grid), policies == "manualposting")
-    if suspects.any():
-        cells = [*map(grid.at, maxima), grid.column("Current Score"), grid.column("Unposted Current Score")]
-        values = np.column_stack([read_cells(column, grid.path)[1] for column in cells])
-        tops = np.array([top or 0 for top in maxima.values()], float)
-        suspects = narrowed(suspects, values[:, :-2], tops, values[:, -2], values[:, -1])
-    return pd.DataFrame(suspects | (policies == "muted"), grid.body.index, list(maxima))
-
-
-def _has_unposted(grid: Grid) -> "pd.Series[bool]":
-    """Students whose totals change when unposted marks are counted; everyone, if the file has no totals."""
-    differ = [
-        grid.at(at) != grid.column(header[1] + header[2])
+            item = Item(header, percent=percent, total=True, course_total=plain(header) == "currentscore")
+            columns.append(Column(item, grid.at(at)))
+        elif at not in work and len(maxima) and maxima[at].iloc[0].startswith("("):
+            # "(read only)", in any language.
+            columns.append(Column(Item(header, total=True), grid.at(at)))
+        elif at in work or top is not None:
+            title, key = work.get(at, (header, ""))
+            policy = plain("".join(policies[at]))
+            item = Item(title, signal_of(title), top, key=key, posted_by_hand=bool(policy))
+            muted = pd.Series(policy == "muted", grid.body.index)
+            columns.append(Column(item, grid.at(at), unreleased=muted))
+    export = snapshot_of(source, grid, people, persons, _without_pending(grid, columns), Listing.GRADEBOOK)
+    hides = any(
+        (grid.at(at) != grid.at(posted)).any()
         for at, header in grid.matching("(.*)Unposted (.*Score.*)").items()
+        if (posted := grid.headed(header[1] + header[2])) is not None
+    )
+    return replace(export, hides_marks=hides)
+
+
+def _students(grid: Grid, translated: bool) -> tuple[pd.DataFrame, NDArray[np.intp]]:
+    whole = grid.column(STUDENT.replace("LastName|", ""))
+    names = whole.str.extract(r"^([^,]+), ?([^,]+)$").fillna("")
+    given, family = names[1] + grid.column("FirstName"), names[0] + grid.column("LastName")
+    # In any language, the user's id comes before the login.
+    sis: list[int | None] = [*grid.matching(r".*\bSIS\b.*")] if translated else []
+    return people_in(
+        grid,
+        id=grid.at(sis[0]) if len(sis) > 1 else "SIS User ID",
+        login=grid.at(sis[-1]) if sis else "SIS Login ID",
+        number="ID",
+        name=whole.where(names[0] == "", ""),
+        given_name=given,
+        family_name=family,
+        staff=is_test_account(whole) | is_test_account(given + family),
+    )
+
+
+def _without_pending(grid: Grid, columns: list[Column]) -> list[Column]:
+    """A quiz with an unmarked essay is exported with its score so far, but left out of the current total.
+
+    That shows where the final total is plain points over points possible, with no weights or dropped marks.
+    """
+    work = [at for at, column in enumerate(columns) if not column.item.total and column.item.maximum]
+    if not work:
+        return columns
+    current, final = (
+        read_cells(grid.column(f"Unposted {name} Score|{name} Score"), grid.path)[1][:, None]
+        for name in ("Current", "Final")
+    )
+    cells = [read_cells(columns[at].cells, grid.path) for at in work]
+    states, points = (np.column_stack([column[part] for column in cells]) for part in (0, 1))
+    tops = np.array([columns[at].item.maximum for at in work], float)
+    earned, marked = np.nansum(points, axis=1, keepdims=True), (~np.isnan(points) @ tops)[:, None]
+
+    def gives(
+        total: NDArray[np.float64], got: NDArray[np.float64], of: NDArray[np.float64]
+    ) -> NDArray[np.bool_]:
+        score = 100 * got / np.where(of > ROUNDING, of, np.nan)
+        return np.isclose(score, total, rtol=0, atol=ROUNDING, equal_nan=True)
+
+    unexplained = gives(final, earned, ((states != State.EXCUSED) @ tops)[:, None]) & ~gives(
+        current, earned, marked
+    )
+    # Without the unposted totals, a hidden mark looks the same, and is as well left alone.
+    pending = unexplained & ~np.isnan(points) & gives(current, earned - points, marked - tops)
+    waiting = dict(zip(work, pending.T, strict=True))
+    return [
+        replace(column, cells=column.cells.mask(waiting[at], "Pending")) if at in waiting else column
+        for at, column in enumerate(columns)
     ]
-    return pd.Series(np.any(differ, axis=0) if differ else True, grid.body.index)
+
+
+def read_roster(source: Source) -> Export | None:
+    if (grid := source.find("Student Name", "Student ID", "Student SIS ID")) is None:
+        return None
+    if len(grid.headers) > 6:
+        return None
+    test = is_test_account(grid.column("Student Name"))
+    people, _ = people_in(grid, id="Student SIS ID", number="Student ID", staff=test)
+    return Export(source.kind, people, Listing.LIST)
 
 
 def read_activity(source: Source) -> Export | None:
@@ -107,7 +160,7 @@ def read_activity(source: Source) -> Export | None:
     )
     times = source.moments(grid.column(day))
     codes, types = pd.factorize(grid.column("Content Type"))
-    actions = [next(action for words, action in CONTENT if re.search(words, kind, re.I)) for kind in types]
+    actions = [next(action for named, action in CONTENT if re.search(named, kind, re.I)) for kind in types]
     counts = numbers(grid.column(views), source.path, whole=True).fillna(0)
     action = np.array([ACTIONS.index(action) for action in actions], dtype=np.int8)[codes]
     events = pd.DataFrame({"person": persons, "at": times.dt.normalize(), "action": action, "count": counts})
@@ -129,10 +182,12 @@ def read_quiz(source: Source) -> Export | None:
     tops = {
         at: number_in(header[0], source.path, 1) or 0 for at, header in grid.matching(NUMERIC.pattern).items()
     }
-    answers = []
+    answers, lost = [], np.zeros(len(persons))
     for number, (at, top) in enumerate(tops.items(), 1):
         question = re.sub(r"^\d+: ?", "", grid.headers[at - 1])
-        wrong = read_cells(grid.at(at), source.path)[1] < top - 0.005
+        points = read_cells(grid.at(at), source.path)[1]
+        wrong = points < top - 0.005
+        lost += (points == 0) & (top > 0) & (grid.at(at - 1) != "").to_numpy()
         rows = {"person": persons, "at": times, "number": number, "question": question, "wrong": wrong}
         answers.append(pd.DataFrame(rows).assign(scored=True))
     # Where questions are drawn from a bank, the columns add up to more than any one student was asked.
@@ -140,7 +195,9 @@ def read_quiz(source: Source) -> Export | None:
     maximum = sum(tops.values()) if not drawn and len(tops) >= len(grid.matching(r"\d+: .*")) else None
     title = title_in(source.path, r"[ _]*(Quiz|Survey)[ _]Student[ _]Analysis[ _]Report.*$")
     item = Item(title, "quiz", maximum or None, from_file_name=True)
-    column = Column(item, grid.column("score"), times=times, submitted=times.notna())
+    # An essay that awaits marking has no points, and yet is not counted as incorrect.
+    pending = lost > read_cells(grid.column("n incorrect"), source.path)[1]
+    column = Column(item, grid.column("score").mask(pending, "Pending"), times=times, submitted=times.notna())
     items, marks = marks_of([column], persons, source.path)
     return Export(
         source.kind,

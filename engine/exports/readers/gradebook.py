@@ -12,22 +12,25 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from engine.course.export_settings import ItemSignal
-from engine.exports.export import Item, State
+from engine.exports.export import Export, Item, Listing, State, conformed
+from engine.exports.people import each
 from engine.exports.tables.read_tables import BLANKS, as_percentage, numbers, plain
+from engine.exports.tables.source import Grid, Source
+from engine.exports.words import any_of, whole_word
+from engine.short_list import some
 
-NUMERIC = re.compile(r"[+\-−]?[\d.,' \xa0\u202f]*\d[.,]?([eE][+-]?\d\d?)?\s*%?")
-EXCUSED = re.compile(r"ex|excused|exempt(ed)?|n/a|entschuldigt|免[修考做]|请假", re.I)
-NOT_DONE = re.compile(r"missing|not (submitted|attempted)|未交|未提交|未完成|缺考", re.I)
-QUIZ = re.compile(
-    r"quiz|(?<![a-z])(tests?|exams?|examen|midterm|klausur|cuestionario|question[áa]rio)(?![a-z])|测验|测试|考试",
-    re.I,
-)
+NUMERIC = re.compile(r"[+\-−]?[\d.,．' \xa0\u202f]*\d[.,]?([eE][+-]?\d\d?)?\s*[%％]?")
+EXCUSED = re.compile(any_of("cells.excused"), re.I)
+NOT_DONE = re.compile(any_of("cells.not_done"), re.I)
+AWAITING = re.compile(rf"{any_of('cells.awaiting')}\s*(\(.*\))?", re.I)
+QUIZ = re.compile(f"quiz|{whole_word('titles.quiz')}", re.I)
+COURSE_TOTAL = re.compile(any_of("titles.course_total"), re.I)
 TOTAL = re.compile(
-    r"(.*\s)?(total|subtotal|sum|average|avg|overall|gesamt|summe)(\s(score|grade|marks?|points|ca))?|"
-    r"total d[eoau]\w* .*|(final|course) (grade|mark|score)|grade|.*(总分|总成绩|总评|合计|平均分|综合成绩)",
+    rf".*{whole_word('titles.total')}(\s(score|grade|marks?|points|ca))?|total d[eoau]\w* .*|grade|"
+    + any_of("titles.course_total", "moodle.category_total"),
     re.I,
 )
-REGISTER = re.compile(r"(roll call )?attendance|anwesenheit|asistencia|考勤", re.I)
+REGISTER = re.compile(any_of("titles.register"), re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,10 @@ class Column:
     times: "pd.Series[pd.Timestamp] | None" = None
     submitted: "pd.Series[bool] | None" = None
     unreleased: "pd.Series[bool] | None" = None
+    due: "pd.Series[pd.Timestamp] | None" = None
+    """Deadlines that are a student's own."""
+    may_be_total: bool = False
+    """Nothing in the file says whether it is a piece of work or a sum of others."""
 
 
 def signal_of(title: str) -> ItemSignal:
@@ -51,12 +58,17 @@ def number_in(text: str, path: Path, row: int) -> float | None:
     return float(numbers(pd.Series([text], [row], object, "maximum"), path).iloc[0])
 
 
+def usual_number(column: "pd.Series[str]", path: Path) -> float | None:
+    """A maximum that is repeated on every row."""
+    return number_in(next(iter(column[column != ""].mode()), ""), path, 2)
+
+
 def read_cells(
     cells: "pd.Series[str]", path: Path
 ) -> tuple[NDArray[np.int8], NDArray[np.float64], list[bool]]:
     """Each cell's state and points, and whether those are a percentage.
 
-    Any other text, such as a letter or "Needs Grading", shows work that has no number yet.
+    Any other text, such as a letter or "Needs Grading", shows work that has no number.
     """
     codes, texts = pd.factorize(cells.to_numpy(object))
     texts = np.array([as_percentage(unicodedata.normalize("NFKC", text)) for text in texts], object)
@@ -74,6 +86,87 @@ def _state(text: str) -> State:
     return State.MISSING if text.lower() in BLANKS or NOT_DONE.fullmatch(text) else State.SUBMITTED
 
 
+def words_in(cells: "pd.Series[str]") -> "pd.Series[bool]":
+    """The cells that hold a word or letter as their mark."""
+    texts = [
+        text
+        for text in cells.unique()
+        if _state(as_percentage(unicodedata.normalize("NFKC", text))) is State.SUBMITTED
+    ]
+    return cells.isin([text for text in texts if not AWAITING.fullmatch(text)])
+
+
+def one_spelling(texts: "pd.Series[str]") -> "pd.Series[str]":
+    """Texts that differ only in case or spacing, all as most of them are spelt."""
+    usual = {plain(text): text for text in texts.value_counts().index[::-1]}
+    return texts.map({text: usual[plain(text)] for text in texts.unique()}).astype(object)
+
+
+def snapshot_of(
+    source: Source,
+    grid: Grid,
+    people: pd.DataFrame,
+    persons: NDArray[np.intp],
+    columns: Sequence[Column],
+    listing: Listing,
+) -> Export:
+    """The export of a table with one row for each student."""
+    items, marks = marks_of(columns, persons, source.path)
+    if marks is not None:
+        items = _with_totals(items, marks, [column.may_be_total for column in columns])
+        # With no mark in a row, none can have slipped.
+        marked = marks["points"].notna().to_numpy().reshape(len(items), -1).sum(axis=0) > 0
+        whole = np.tile(~_short_rows(grid, people, persons, marked), len(items))
+        marks = _without_clashes(source, people, items, marks[whole & (marks["person"] >= 0)])
+    return Export(source.kind, people, listing, snapshot=True, items=items, marks=marks)
+
+
+def _short_rows(
+    grid: Grid, people: pd.DataFrame, persons: NDArray[np.intp], marked: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """Rows that lack a cell, so that any of their marks may have slipped into the wrong column."""
+    last = max(at for at, header in enumerate(grid.headers) if header)
+    ends_blank = (grid.peek(last) == "").to_numpy() & (persons >= 0)
+    if not ends_blank.any() or not (widths := grid.sheet.all_widths()):
+        return np.zeros(len(persons), dtype=bool)
+    cells = np.take(widths, grid.body.index - 1, mode="clip")
+    short = ends_blank & (cells <= last)
+    # Some programs never write the empty cells at the end of a row.
+    if short.sum() > 1 and short.sum() == ends_blank.sum():
+        return np.zeros(len(persons), dtype=bool)
+    short &= marked
+    if short.any():
+        why = f"there are fewer cells than headers ({some(each(people.iloc[persons[short]]))})"
+        grid.leave_out(pd.Series(short, grid.body.index), f"{why}: add a comma for each empty cell")
+    return np.asarray(short, dtype=bool)
+
+
+def _without_clashes(
+    source: Source, people: pd.DataFrame, items: Sequence[Item], marks: pd.DataFrame
+) -> pd.DataFrame:
+    """Where two rows give one student different marks, neither is theirs until staff say."""
+    again = marks[marks.duplicated(["person", "item"], keep=False)]
+    said = again["points"].map("{:g}".format).where(again["points"].notna(), again["word"])
+    cells = said[said != ""].groupby([again["person"], again["item"]])
+    clashes = [
+        f"{each(people.iloc[[person]])[0]} has {' and '.join(values)} for {items[item].title}"
+        for person, item, values in cells.unique().reset_index().to_numpy().tolist()
+        if len(values) > 1
+    ]
+    if not clashes:
+        return marks
+    source.doubts.append(
+        f"In {source.path.name} a student appears twice: {some(clashes, 3)}. Those marks are left blank. "
+        "Keep one row for each student."
+    )
+    clash = (cells.transform("nunique") > 1).reindex(marks.index, fill_value=False).astype(bool)
+    return marks.assign(
+        state=marks["state"].mask(clash, State.SUBMITTED),
+        points=marks["points"].mask(clash),
+        word=marks["word"].mask(clash, ""),
+    )
+
+
 def marks_of(
     columns: Sequence[Column], persons: NDArray[np.intp], path: Path
 ) -> tuple[tuple[Item, ...], pd.DataFrame | None]:
@@ -81,56 +174,65 @@ def marks_of(
     items, frames = [], []
     titles: Counter[str] = Counter()
     for position, column in enumerate(columns):
-        states, points, percentages = read_cells(column.cells, path)
-        item = column.item
+        item, rows = _read(column, path)
         titles[plain(item.title)] += 1
         if (repeat := titles[plain(item.title)]) > 1:
             item = replace(item, title=f"{item.title} ({repeat})")
-        if item.percent or (percentages and all(percentages)):
-            item = replace(item, percent=True, maximum=100)
-        elif any(percentages):
-            in_percent = column.cells.str.contains("[%/]").to_numpy()
-            points = np.where(in_percent, points * (item.maximum or np.nan) / 100, points)
-        item = replace(item, words=tuple(sorted(set(column.cells[states == State.SUBMITTED]))))
-        if column.submitted is not None:
-            states[column.submitted.to_numpy() & (states == State.MISSING)] = State.SUBMITTED
-        if column.unreleased is not None:
-            states[column.unreleased.to_numpy() & (states == State.MARKED)] = State.UNRELEASED
-        # A running attendance figure is no piece of work, and neither is a column worth nothing.
-        items.append(
-            replace(item, total=item.total or item.maximum == 0 or bool(REGISTER.fullmatch(item.title)))
-        )
-        frames.append(
-            mark_rows(
-                persons,
-                position,
-                states,
-                points,
-                "" if column.comments is None else column.comments.to_numpy(object),
-                pd.NaT if column.times is None else column.times.to_numpy(),
-            )
-        )
-    return tuple(items), pd.concat(frames, ignore_index=True) if frames else None
+        items.append(item)
+        frames.append(rows.assign(person=persons, item=position))
+    return tuple(items), conformed("marks", pd.concat(frames, ignore_index=True)) if frames else None
+
+
+def _read(column: Column, path: Path) -> tuple[Item, pd.DataFrame]:
+    item, cells = column.item, column.cells
+    # A running attendance figure is no piece of work, and neither is a column worth nothing.
+    total = item.total or item.maximum == 0 or bool(REGISTER.fullmatch(item.title))
+    states, points, percentages = read_cells(cells, path)
+    worded = words_in(cells).to_numpy()
+    if item.scale:
+        worded = worded | (states == State.MARKED)
+        states[worded], points = State.SUBMITTED, np.full(len(cells), np.nan)
+    elif item.percent or (percentages and all(percentages)):
+        item = replace(item, percent=True, maximum=100)
+    elif any(percentages):
+        in_percent = cells.str.contains("[%/]").to_numpy()
+        points = np.where(in_percent, points * (item.maximum or np.nan) / 100, points)
+    cells = one_spelling(cells[worded]).reindex(cells.index, fill_value="")
+    if column.submitted is not None:
+        states[column.submitted.to_numpy() & (states == State.MISSING)] = State.SUBMITTED
+    if column.unreleased is not None:
+        states[column.unreleased.to_numpy() & (worded | (states == State.MARKED))] = State.UNRELEASED
+    given = {
+        "word": cells,
+        "comment": column.comments,
+        "at": column.times,
+        "due": column.due,
+    }
+    rows = pd.DataFrame(
+        {"person": 0, "item": 0, "state": states, "points": points}
+        | {name: values.to_numpy() for name, values in given.items() if values is not None}
+    )
+    return replace(item, total=total, words=tuple(sorted(set(cells[worded])))), conformed("marks", rows)
 
 
 def mark_rows(
     person: object, item: object, state: object, points: object, comment: object = "", at: object = pd.NaT
 ) -> pd.DataFrame:
-    rows = pd.DataFrame({"person": person, "item": item, "state": state, "points": points, "at": at})
-    comments = pd.Series(comment, rows.index, object)
-    return rows.astype({"state": np.int8, "points": float, "at": "datetime64[s]"}).assign(comment=comments)
+    rows = {"person": person, "item": item, "state": state, "points": points, "comment": comment, "at": at}
+    return conformed("marks", pd.DataFrame(rows))
 
 
-def find_totals(items: Sequence[Item], marks: pd.DataFrame, suspects: Sequence[bool]) -> tuple[Item, ...]:
+def _with_totals(items: Sequence[Item], marks: pd.DataFrame, suspects: Sequence[bool]) -> tuple[Item, ...]:
     """Marks as totals those suspects that are named like one, or are a weighted sum of earlier columns."""
     points = np.nan_to_num(marks["points"].to_numpy().reshape(len(items), -1).T)
     found: list[Item] = []
     for position, item in enumerate(items):
-        parts = points[:, [earlier for earlier, part in enumerate(found) if not part.total]]
-        total = suspects[position] and bool(
-            TOTAL.fullmatch(item.title) or _adds_up(parts, points[:, position])
-        )
-        found.append(replace(item, total=item.total or total))
+        if suspects[position]:
+            parts = points[:, [earlier for earlier, part in enumerate(found) if not part.total]]
+            total = bool(TOTAL.fullmatch(item.title) or _adds_up(parts, points[:, position]))
+            whole = bool(COURSE_TOTAL.fullmatch(item.title))
+            item = replace(item, total=item.total or total, course_total=whole)
+        found.append(item)
     return tuple(found)
 
 
@@ -141,6 +243,11 @@ def _adds_up(parts: NDArray[np.float64], whole: NDArray[np.float64]) -> bool:
     weights = np.linalg.lstsq(parts, whole)[0]
     exact = np.abs(parts @ weights - whole).max() < 0.004 * whole.max()
     return bool(exact and weights.min() > -0.01 and (weights > 0.01).sum() > 1)
+
+
+def inactive_rows(persons: NDArray[np.intp], rows: "pd.Series[bool]", reason: str) -> pd.DataFrame | None:
+    """The frame of `Export.inactive`."""
+    return pd.DataFrame({"person": persons[rows.to_numpy()], "reason": reason}) if rows.any() else None
 
 
 def title_in(path: Path, trimmings: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,9 @@ from engine.exports.people import people_of
 from engine.exports.readers.gradebook import mark_rows
 from engine.exports.readers.markup import plain_text
 from engine.exports.tables.dates import local
-from engine.exports.tables.read_tables import open_text
 from engine.exports.tables.source import Source
+from engine.exports.tables.text import open_text
+from engine.short_list import some
 
 VIDEO = "https://w3id.org/xapi/video/"
 EXTENSION = f"{VIDEO}extensions/"
@@ -34,7 +36,7 @@ def read_statements(source: Source) -> Export | None:
     if not (start.startswith((b"{", b"[")) and b'"verb"' in start):
         return None
     try:
-        return _export(source, _statements(open_text(source.path, source.content).read()))
+        return _export(source, *_statements(open_text(source.content, source.encodings[0]).read()))
     except json.JSONDecodeError as error:
         raise InputError(
             f"{source.path}, line {error.lineno}: {error.msg}. Download the statements again."
@@ -45,41 +47,50 @@ def read_statements(source: Source) -> Export | None:
         ) from None
 
 
-def _statements(text: str) -> list[Statement]:
-    """One statement, a list, a record store's pages or one a line, without those that were voided."""
+def _statements(text: str) -> tuple[list[Statement], bool]:
+    """One statement, a list, a record store's pages or one a line, without those that were voided.
+
+    Also whether the last page links to more.
+    """
     found: list[Statement] = []
+    more = False
     decoder, word, position = json.JSONDecoder(), re.compile(r"\S"), 0
     while start := word.search(text, position):
         value, position = decoder.raw_decode(text, start.start())
         found += value if isinstance(value, list) else value.get("statements", [value])
+        more = isinstance(value, dict) and bool(value.get("more"))
     voided = {each["object"]["id"] for each in found if each["verb"]["id"] == f"{ADL}verbs/voided"}
-    return [each for each in found if each.get("id") not in voided]
+    return [each for each in found if each.get("id") not in voided], more
 
 
-def _export(source: Source, statements: list[Statement]) -> Export:
+def _export(source: Source, statements: list[Statement], more: bool) -> Export:
     people, persons = people_of(pd.DataFrame([_actor(each["actor"]) for each in statements], dtype=object))
     stamps = pd.Series([each.get("timestamp") or each.get("stored") for each in statements], dtype=object)
     times = local(pd.to_datetime(stamps, format="ISO8601", utc=True), source.zone)
     items: dict[str, Item] = {}
     plays, scores, posts = [], [], []
+    others: Counter[str] = Counter()
     for statement, person, at in zip(statements, persons, times, strict=True):
         verb, thing, result = statement["verb"]["id"], statement["object"], statement.get("result", {})
         kind = thing.get("definition", {}).get("type", "")
         if kind.startswith(VIDEO) or verb.startswith(VIDEO):
             if thing["id"] not in items or "name" in thing.get("definition", {}):
                 title = _text(thing, "name") or f"Video {thing['id'].rstrip('/')[-8:]}"
-                items[thing["id"]] = Item(title, "video", 100, True, thing["id"])
+                items[thing["id"]] = Item(title, "video", 100, True, key=thing["id"])
             plays.append((person, at, thing["id"], verb.rpartition("/")[2], *_playing(statement)))
         elif verb in SCORED and kind in QUIZZES and (score := _score(result.get("score", {}))) is not None:
             parents = statement.get("context", {}).get("contextActivities", {}).get("parent", [])
+            parents = [parents] if isinstance(parents, dict) else parents
             quiz = next(
                 (p for p in [thing, *parents] if p.get("definition", {}).get("type") == QUIZZES[0]), thing
             )
-            items[quiz["id"]] = Item(_text(quiz, "name") or quiz["id"], "quiz", 100, True, quiz["id"])
+            items[quiz["id"]] = Item(_text(quiz, "name") or quiz["id"], "quiz", 100, True, key=quiz["id"])
             scores.append((person, quiz["id"], score, at))
         elif verb in POSTED and kind in POSTS:
             text = result.get("response") or _text(thing, "description")
             posts.append((person, at, np.nan, thing["id"], text, kind == POSTS[1], False))
+        else:
+            others[verb.rpartition("/")[2]] += 1
 
     positions = {key: position for position, key in enumerate(items)}
     columns = ["person", "at", "item", "verb", "position", "target", "length", "progress", "segments"]
@@ -88,11 +99,14 @@ def _export(source: Source, statements: list[Statement]) -> Export:
     )
     scored = pd.DataFrame(scores, columns=["person", "item", "points", "at"])
     posted = pd.DataFrame(posts, columns=["person", "at", "week", "key", "text", "opens", "journal"])
+    unread = [f"{count:,} {verb}" for verb, count in others.most_common()]
     return Export(
         source.kind,
         people,
         span=span_of(times),
         notes=(f"statements on video: {len(plays):,}; quiz scores: {len(scores):,}; posts: {len(posts):,}",),
+        left_out=(f"statements not read: {some(unread)}",) if unread else (),
+        partial=more,
         items=tuple(items.values()),
         plays=played.assign(item=played["item"].map(positions)) if plays else None,
         marks=mark_rows(

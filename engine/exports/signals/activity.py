@@ -1,5 +1,7 @@
 """Clicks, from logs that may overlap or leave gaps."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -12,8 +14,10 @@ from engine.short_list import some
 COUNTED = {
     "clicks": ACTIONS,
     "content_views": (Action.PAGE, Action.SLIDES),
-    "forum_activity": (Action.FORUM, Action.POST, Action.ANNOUNCEMENT),
+    "forum_activity": (Action.FORUM, Action.POST),
 }
+Counts = tuple[frozenset[str], "pd.Series[float]"]
+"""A log's activities, and its clicks by minute, student and action."""
 QUIET_DAYS = 3
 """A gap this short before a log's first event is only a quiet weekend."""
 
@@ -21,27 +25,49 @@ QUIET_DAYS = 3
 def events_of(course: CourseFiles) -> pd.DataFrame | None:
     """student, week, action and count, for the weeks so far.
 
-    Within one log every row counts. Where logs overlap, the fullest count of each minute stands, which
-    holds even if an activity was renamed or a spreadsheet dropped the seconds in between.
+    Within one log every row counts. Where logs of the same activities overlap, the fullest count of each
+    minute stands, which holds even if an activity was renamed or a spreadsheet dropped the seconds.
     """
-    logs = [rows.assign(week=course.weeks_of(rows["at"])) for _, rows in course.each("events")]
-    logs = [rows[rows["week"].between(1, course.week)] for rows in logs]
+    logs = [
+        (file.download.export.places, rows.assign(week=course.weeks_of(rows["at"])))
+        for file, rows in course.each("events")
+    ]
+    logs = [(places, rows[rows["week"].between(1, course.week)]) for places, rows in logs]
     if len(logs) < 2:
-        return logs[0] if logs else None
-    minutes = 7 * 24 * 60
+        return logs[0][1] if logs else None
     counts = []
-    for rows in logs:
+    for places, rows in logs:
         minute = ((rows["at"] - first_moment(course.settings)) // pd.Timedelta(minutes=1)).to_numpy()
-        key = (minute * len(course.students) + rows["student"].to_numpy()) * len(ACTIONS) + rows[
-            "action"
-        ].to_numpy()
-        counts.append(rows["count"].groupby(key, sort=False).sum())
-    fullest = pd.concat(counts).groupby(level=0, sort=False).max()
-    rest, action = np.divmod(fullest.index.to_numpy(), len(ACTIONS))
+        key = (minute * len(course.students) + rows["student"].to_numpy()) * len(ACTIONS)
+        counts.append((places, rows["count"].groupby(key + rows["action"].to_numpy(), sort=False).sum()))
+    # Logs of one activity each are put together first, or a wider log would make them all overlap.
+    single = [log for log in counts if len(log[0]) == 1]
+    _, merged = _merged([log for log in counts if len(log[0]) != 1] + ([_merged(single)] if single else []))
+    rest, action = np.divmod(merged.index.to_numpy(), len(ACTIONS))
     minute, student = np.divmod(rest, len(course.students))
     return pd.DataFrame(
-        {"student": student, "week": minute // minutes + 1, "action": action, "count": fullest.to_numpy()}
+        {
+            "student": student,
+            "week": minute // (7 * 24 * 60) + 1,
+            "action": action,
+            "count": merged.to_numpy(),
+        }
     )
+
+
+def _merged(logs: list[Counts]) -> Counts:
+    """Logs that share an activity overlap. Those that share none add up."""
+    groups: list[tuple[frozenset[str], list[pd.Series[float]]]] = []
+    for places, counts in logs:
+        # A log that names no activity could be of any.
+        shares = [not places or not others or not places.isdisjoint(others) for others, _ in groups]
+        joined = list(compress(groups, shares))
+        groups = [group for group, shared in zip(groups, shares, strict=True) if not shared]
+        members = [member for _, members in joined for member in members]
+        groups.append((places.union(*(others for others, _ in joined)), [*members, counts]))
+    fullest = [pd.concat(members).groupby(level=0, sort=False).max() for _, members in groups]
+    total = pd.concat(fullest).groupby(level=0, sort=False).sum() if len(fullest) > 1 else fullest[0]
+    return frozenset[str]().union(*(places for places, _ in groups)), total
 
 
 def activity_signals(course: CourseFiles, findings: FindingsBuilder) -> dict[str, NDArray[np.float64]]:

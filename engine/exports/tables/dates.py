@@ -123,8 +123,8 @@ def _unaccented(text: str) -> str:
 
 
 def _stamp(head: str) -> Stamp | None:
-    if re.fullmatch(r"\d{10}", head):
-        return Stamp(1970, 1, 1, seconds=int(head), universal=True)
+    if re.fullmatch(r"\d{10}(\d{3}|\.\d+)?", head):
+        return Stamp(1970, 1, 1, seconds=int(head[:10]), universal=True)
     if re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", head):
         return Stamp(1970, 1, 1, seconds=round((float(head.replace(",", ".")) - SPREADSHEET_EPOCH) * DAY))
     text = _unaccented(head[:80])

@@ -4,41 +4,35 @@ import csv
 import io
 import re
 import unicodedata
-import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-import chardet
 import clevercsv
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from python_calamine import CalamineError, CalamineWorkbook
 
 from engine.errors import InputError
+from engine.exports.tables.text import encodings_of, open_text
+from engine.exports.tables.workbooks import check_shape, is_workbook, tabs_of
 
 MAX_BYTES = 400 * 2**20
-MAX_UNPACKED_BYTES = 400 * 2**20
-MAX_CELLS = 40_000_000
-MAX_COLUMNS = 5_000
 HEAD_ROWS = 40
 """How far down a header row is looked for."""
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030", "cp1252")
-ASCII_RUN = re.compile(rb"(?<=[\t-~]{3})[\t-~]+(?=[\t-~]{3})")
-ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 BLANKS = frozenset({"", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none"})
 PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?")
-FRACTION = re.compile(r"(\d+(?:[.,]\d+)?)\s*/\s*(\d+(?:[.,]\d+)?)")
+FRACTION = re.compile(r"{0}\s*/\s*{0}".format(r"(\d+(?:[.,]\d+)?(?:[eE][+-]?\d\d?)?)"))
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
 
 
 def plain(header: str) -> str:
     """A header without what people vary: letter case, spacing, hyphens and underscores."""
-    return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", header)).casefold()
+    text = unicodedata.normalize("NFKC", header).replace("’", "'")
+    return re.sub(r"[\s_\-\ufeff\u200b]+", "", text).casefold()
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +43,9 @@ class Sheet:
     cells: NDArray[np.object_]
     widths: tuple[int, ...] = ()
     """In a text file, how many cells each of the first rows really has."""
+    all_widths: Callable[[], Sequence[int]] = tuple
+    """The same for every row, which takes another pass over the file."""
+    hidden: bool = False
 
     @cached_property
     def head(self) -> list[list[str]]:
@@ -101,9 +98,13 @@ def read_table(path: Path, wanted: Collection[str] = ()) -> pd.DataFrame:
     Wanted columns are found in any case or spacing, under any title and on any tab. The caller
     decides whether a missing one is an error.
     """
+    return best_sheet(read_sheets(path, read_bytes(path)), wanted).table(wanted)
+
+
+def best_sheet(sheets: Sequence[Sheet], wanted: Collection[str]) -> Sheet:
+    """The first tab with most of the wanted headers."""
     names = {plain(name) for name in wanted}
-    sheets = read_sheets(path, read_bytes(path))
-    return max(sheets, key=lambda sheet: max(len(names & set(row)) for row in sheet.head)).table(wanted)
+    return max(sheets, key=lambda sheet: max(len(names & set(row)) for row in sheet.head))
 
 
 def read_bytes(path: Path) -> bytes:
@@ -119,19 +120,13 @@ def check_size(path: Path, size: int) -> None:
         raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MB. Download it in parts.")
 
 
-def open_text(path: Path, content: bytes) -> io.TextIOWrapper:
-    """A file's text, decoded as it is read, with any line ending as a newline."""
-    # An export is mostly ASCII, which would outvote the few names that show its encoding.
-    telling = ASCII_RUN.sub(b" ", content)
-    encoding = chardet.detect(telling, max_bytes=len(telling) + 1, include_encodings=ENCODINGS)["encoding"]
-    if encoding is None:
-        raise InputError(f"{path} is neither text nor a spreadsheet. Save it as CSV (UTF-8) or XLSX.")
-    return io.TextIOWrapper(io.BytesIO(content), encoding)
-
-
-def read_sheets(path: Path, content: bytes) -> list[Sheet]:
+def read_sheets(path: Path, content: bytes, encoding: str | None = None) -> list[Sheet]:
     """Every tab that has something on it. The content decides the format, whatever the file is called."""
-    found = _workbook(path, content) if content.startswith((ZIP, OLE)) else _text(path, content)
+    found: Iterator[Sheet]
+    if is_workbook(content):
+        found = (Sheet(path, name, cells, hidden=hidden) for name, hidden, cells in tabs_of(path, content))
+    else:
+        found = _text(path, content, encoding or encodings_of(path, content)[0])
     try:
         sheets = [sheet for sheet in found if (sheet.cells[:HEAD_ROWS] != "").any()]
     except UnicodeDecodeError:
@@ -141,20 +136,22 @@ def read_sheets(path: Path, content: bytes) -> list[Sheet]:
     return sheets
 
 
-def _text(path: Path, content: bytes) -> Iterator[Sheet]:
-    text = open_text(path, content)
+def _text(path: Path, content: bytes, encoding: str) -> Iterator[Sheet]:
+    text = open_text(content, encoding)
     start = io.StringIO(text.read(csv.field_size_limit() - 1)).readlines()
     text.seek(0)
     lines = max(content.count(b"\n"), content.count(b"\r"))
-    sample = "".join(start[:HEAD_ROWS])[:30_000]
+    sample = "".join(start[:HEAD_ROWS])[:30_000].replace("\0", "")
     if not sample.strip():
         return
-    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
+    # Moodle's gradebook may be separated by colons. Elsewhere those are only in times and titles.
+    separators = [",", ";", "\t", "|", *([":"] if re.search('":|:"', start[0]) else [])]
+    dialect = clevercsv.Detector().detect(sample, delimiters=separators)
     separator = (dialect and dialect.delimiter) or ","
     try:
         rows = csv.reader(start, delimiter=separator, skipinitialspace=True)
         widths = tuple(map(len, islice(rows, 10 * HEAD_ROWS)))
-        _check_shape(path, lines, max(widths))
+        check_shape(path, lines, max(widths))
         frame = pd.read_csv(
             text,
             sep=separator,
@@ -172,42 +169,14 @@ def _text(path: Path, content: bytes) -> Iterator[Sheet]:
             f'{path} has a quotation mark (") that is never closed. Close it, or download the file again.'
         ) from None
     cells = frame.to_numpy(copy=True)
-    yield Sheet(path, "", np.frompyfunc(str.strip, 1, 1)(cells, out=cells), widths)
 
+    def all_widths() -> list[int]:
+        with suppress(csv.Error):
+            rows = csv.reader(open_text(content, encoding), delimiter=separator, skipinitialspace=True)
+            return [len(row) for row in rows]
+        return []
 
-def _workbook(path: Path, content: bytes) -> Iterator[Sheet]:
-    try:
-        if content.startswith(ZIP):
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                    raise InputError(
-                        f"{path} unpacks to over the limit of {MAX_UNPACKED_BYTES >> 20} MB. Save it as CSV."
-                    )
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        for name in book.sheet_names:
-            tab = book.get_sheet_by_name(name, load_merged_cells=False)
-            if tab.end is not None:
-                _check_shape(path, *tab.end)
-                cells = np.array(tab.to_python(skip_empty_area=False), dtype=object)
-                yield Sheet(path, name, np.frompyfunc(_cell_text, 1, 1)(cells))
-    except (CalamineError, zipfile.BadZipFile):
-        raise InputError(
-            f"{path} can't be opened as a spreadsheet: it is damaged, has a password, or is another kind "
-            "of file. Unpack it if it is a ZIP, or save it as CSV or XLSX."
-        ) from None
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.0f}" if value.is_integer() else f"{value:.15g}"
-    return value.isoformat(" ", "seconds") if isinstance(value, datetime) else str(value).strip()
-
-
-def _check_shape(path: Path, rows: int, columns: int) -> None:
-    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
-        raise InputError(
-            f"{path} is over the limit of {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells. Split it."
-        )
+    yield Sheet(path, "", np.frompyfunc(str.strip, 1, 1)(cells, out=cells), widths, all_widths)
 
 
 def _too_wide(path: Path, row: int) -> InputError:

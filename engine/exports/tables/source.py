@@ -1,7 +1,8 @@
-"""A file as readers meet it: finding its header row and its columns, in any of their spellings."""
+"""A file as readers meet it: finding its header row and its columns, and noting what was not read."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cache, cached_property
 from pathlib import Path
@@ -12,6 +13,9 @@ from engine.course.calendar import Calendar
 from engine.course.settings import CourseSettings
 from engine.exports.tables.dates import moments
 from engine.exports.tables.read_tables import Sheet, plain, read_sheets
+from engine.exports.tables.text import encodings_of
+from engine.exports.tables.workbooks import is_workbook
+from engine.short_list import some
 
 
 @cache
@@ -22,15 +26,21 @@ def spellings(words: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """A header and the rows under it. Columns go by position, as exports repeat headers or leave them out."""
+    """A header and the rows under it. Columns go by position, as exports repeat headers or leave them out.
 
-    path: Path
+    It keeps account of the columns that are read and the rows that are left out, as do grids cut from it.
+    """
+
+    sheet: Sheet
     headers: list[str]
     body: pd.DataFrame
+    read: set[int] = field(default_factory=set)
+    rows_left_out: dict[int, str] = field(default_factory=dict)
+    """Why, by row number."""
 
-    @classmethod
-    def under(cls, sheet: Sheet, row: int, stop: int | None = None) -> "Grid":
-        return cls(sheet.path, list(sheet.cells[row]), sheet.below(row, stop))
+    @property
+    def path(self) -> Path:
+        return self.sheet.path
 
     @cached_property
     def _plain(self) -> list[str]:
@@ -39,26 +49,51 @@ class Grid:
     def position(self, words: str) -> int | None:
         return next((self._plain.index(word) for word in spellings(words) if word in self._plain), None)
 
-    def at(self, position: int | None) -> "pd.Series[str]":
-        """A column, or blanks for one that the file lacks."""
+    def headed(self, header: str) -> int | None:
+        """The column with one header, which may itself hold a bar."""
+        return self._plain.index(plain(header)) if plain(header) in self._plain else None
+
+    def peek(self, position: int | None) -> "pd.Series[str]":
+        """A column, or blanks for one that the file lacks. Looking at it does not count as reading it."""
         if position is None or position >= len(self.headers):
             return pd.Series("", index=self.body.index, dtype=object)
         return self.body[position].rename(self.headers[position] or str(position + 1))
+
+    def at(self, position: int | None) -> "pd.Series[str]":
+        if position is not None:
+            self.read.add(position)
+        return self.peek(position)
 
     def column(self, words: str) -> "pd.Series[str]":
         return self.at(self.position(words))
 
     def holds(self, words: str, values: str) -> "pd.Series[bool]":
         """The rows in which a column has one of some values."""
-        column = self.column(words)
-        return column.isin([value for value in column.unique() if plain(value) in spellings(values)])
+        return among(self.column(words), values)
 
     def matching(self, pattern: str) -> dict[int, re.Match[str]]:
-        found = (re.fullmatch(pattern, header, re.I | re.S) for header in self.headers)
+        found = (re.fullmatch(pattern, header[:2000], re.I | re.S) for header in self.headers)
         return {position: match for position, match in enumerate(found) if match}
 
     def only(self, rows: "pd.Series[bool]") -> "Grid":
-        return self if rows.all() else Grid(self.path, self.headers, self.body[rows])
+        return self if rows.all() else replace(self, body=self.body[rows])
+
+    def leave_out(self, rows: "pd.Series[bool]", why: str) -> "Grid":
+        self.rows_left_out.update(dict.fromkeys(rows.index[rows].difference(list(self.rows_left_out)), why))
+        return self.only(~rows)
+
+    def unread(self) -> list[int]:
+        """The columns that hold something, and were not read."""
+        return [at for at in range(len(self.headers)) if at not in self.read and (self.body[at] != "").any()]
+
+    def account_of_rows(self) -> Iterator[str]:
+        for why in dict.fromkeys(self.rows_left_out.values()):
+            rows = sorted(row for row, reason in self.rows_left_out.items() if reason == why)
+            yield f"{'rows' if len(rows) > 1 else 'row'} {some(rows)} not read, as {why}"
+
+
+def among(column: "pd.Series[str]", values: str) -> "pd.Series[bool]":
+    return column.isin([value for value in column.unique() if plain(value) in spellings(values)])
 
 
 @dataclass(eq=False)
@@ -69,37 +104,65 @@ class Source:
     kind: str = ""
     """What the registry is trying it as."""
     downloaded: datetime | None = None
+    legacy_encoding: str | None = None
+    """As course.toml names it."""
+    is_class_list: bool = False
+    """As course.toml says."""
+    tab: Sheet | None = None
+    """The one tab that is being read."""
+    grids: list[Grid] = field(default_factory=list)
+    """Those that the reader has taken."""
     near_misses: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    """Reasons to hold the draft."""
+
+    @cached_property
+    def encodings(self) -> list[str]:
+        """What a text file could be in. It is read in the first."""
+        return (
+            [] if is_workbook(self.content) else encodings_of(self.path, self.content, self.legacy_encoding)
+        )
 
     @cached_property
     def sheets(self) -> list[Sheet]:
-        return read_sheets(self.path, self.content)
+        return read_sheets(self.path, self.content, next(iter(self.encodings), None))
+
+    @property
+    def sheet(self) -> Sheet:
+        return self.tab or self.sheets[0]
 
     @property
     def zone(self) -> str:
         return self.settings.timezone or "UTC"
 
-    def locate(self, *required: str, pattern: str = "") -> tuple[Sheet, int] | None:
-        """The first row with all the required headers, and one that fits the pattern."""
-        for sheet in self.sheets:
-            for row, headers in enumerate(sheet.head):
-                lacking = [words for words in required if set(spellings(words)).isdisjoint(headers)]
-                if len(lacking) == 1 and len(required) > 3:
-                    self.near_misses.append(f"{self.kind} without its {lacking[0].split('|')[0]} column")
-                if not lacking and any(re.search(pattern, cell[:500], re.I) for cell in sheet.cells[row]):
-                    return sheet, row
-        return None
+    def rows_with(self, *required: str, pattern: str = "") -> Iterator[int]:
+        """The first rows that have all the required headers, and one that fits the pattern."""
+        for row, headers in enumerate(self.sheet.head):
+            lacking = [words for words in required if set(spellings(words)).isdisjoint(headers)]
+            if len(lacking) == 1 and len(required) > 3:
+                self.near_misses.append(f"{self.kind} without its {lacking[0].split('|')[0]} column")
+            cells = self.sheet.cells[row]
+            if not lacking and any(re.search(pattern, cell[:500], re.I | re.S) for cell in cells):
+                yield row
+
+    def locate(self, *required: str, pattern: str = "") -> int | None:
+        return next(self.rows_with(*required, pattern=pattern), None)
 
     def find(self, *required: str, pattern: str = "") -> Grid | None:
-        found = self.locate(*required, pattern=pattern)
-        return Grid.under(*found) if found else None
+        row = self.locate(*required, pattern=pattern)
+        return None if row is None else self.under(row)
 
-    def moments(self, column: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
+    def under(self, row: int, stop: int | None = None) -> Grid:
+        self.grids.append(Grid(self.sheet, list(self.sheet.cells[row]), self.sheet.below(row, stop)))
+        return self.grids[-1]
+
+    def moments(self, *columns: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
+        """Columns of dates, one after another."""
         start = self.settings.start
         term = (start, start + timedelta(weeks=self.settings.weeks)) if start else None
         orders = {plain(kind): order for kind, order in self.settings.exports.date_order.items()}
         return moments(
-            column,
+            pd.concat(columns) if len(columns) > 1 else columns[0],
             self.path,
             self.zone,
             term,
@@ -107,7 +170,10 @@ class Source:
             self.downloaded and self.downloaded.date(),
         )
 
+    def each_moments(self, *columns: "pd.Series[str]") -> "list[pd.Series[pd.Timestamp]]":
+        """Columns of one grid, which together settle whether the day or the month comes first."""
+        times, rows = self.moments(*columns), len(columns[0])
+        return [times.iloc[at * rows : (at + 1) * rows] for at in range(len(columns))]
+
     def week_of(self, moment: datetime) -> int | None:
-        return (
-            (moment.date() - Calendar.of(self.settings).start).days // 7 + 1 if self.settings.start else None
-        )
+        return Calendar.of(self.settings).week_of(moment) if self.settings.start else None

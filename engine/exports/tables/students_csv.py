@@ -9,7 +9,8 @@ import pandas as pd
 
 from engine.course.table import MAX_STUDENTS, complete_roster
 from engine.errors import InputError
-from engine.exports.tables.read_tables import BLANKS, numbers
+from engine.exports.tables.read_tables import BLANKS, numbers, plain
+from engine.exports.words import any_of, words
 
 ROSTER_FILE = "students.csv"
 TEXT_COLUMNS = ("name", "given_name", "email", "section", "arm", "age", "gender", "device", "wecom_id")
@@ -18,11 +19,15 @@ ID_HEADERS = ("student_id", "id", "学号")
 ROSTER_COLUMNS = (*ID_HEADERS, *TEXT_COLUMNS, *NUMBER_COLUMNS, "passed", "first_name", "last_name")
 PASSED = dict.fromkeys(("1", "1.0", "1,0", "yes", "y", "true", "pass", "passed", "是", "及格", "通过"), 1.0)
 PASSED |= dict.fromkeys(("0", "0.0", "0,0", "no", "n", "false", "fail", "failed", "否", "不及格"), 0.0)
-SUMMARY_ROW = re.compile(
-    "((overall|group|class) )?average|mean|median|(grand )?totals?|points possible|gesamtdurchschnitt|"
-    "gruppendurchschnitt|promedio general|média geral|moyenne globale|总平均|平均分|合计",
-    re.I,
-)
+SUMMARY_ROW = re.compile(any_of("people.summary"), re.I)
+OTHER_HEADERS = {
+    "name": "people.name",
+    "first_name": "people.given_name",
+    "last_name": "people.family_name",
+    "email": "people.email",
+    "section": "people.section",
+}
+"""A roster's columns may also be headed as platforms head them."""
 HAN = re.compile("[\u3400-\u9fff]+")
 
 
@@ -52,6 +57,12 @@ def check_class_size(students: int, path: Path) -> None:
 def read_roster(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     """The columns that a table of ROSTER_COLUMNS has, by student_id."""
     ids, table = split_ids(table, path)
+    for name, key in OTHER_HEADERS.items():
+        # "Group" is as likely a project team, so only a section that is called one counts.
+        spellings = {plain(word) for word in words(key).split("|") if not re.match("(?i)gro?u|小组", word)}
+        others = [other for other in table if other not in ROSTER_COLUMNS and plain(str(other)) in spellings]
+        if others and name not in table:
+            table[name] = table[others[0]]
     if (repeated := ids.duplicated()).any():
         again = ids[repeated].iloc[0]
         first, second = ids.index[ids == again][:2]
@@ -59,14 +70,14 @@ def read_roster(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     for name in table.columns.intersection(list(NUMBER_COLUMNS)):
         table[name] = numbers(table[name], path, whole=name != "grade")
     if "passed" in table:
-        words = table["passed"].str.lower()
-        if (wrong := ~words.isin([*PASSED, *BLANKS])).any():
-            row = words.index[wrong][0]
+        said = table["passed"].str.lower()
+        if (wrong := ~said.isin([*PASSED, *BLANKS])).any():
+            row = said.index[wrong][0]
             raise InputError(
                 f'{path}, row {row}, column passed: "{table["passed"][row]}" is not yes or no. '
                 "Write yes, no, 1 or 0, or leave the cell empty."
             )
-        table["passed"] = words.map(PASSED).astype(float)
+        table["passed"] = said.map(PASSED).astype(float)
     if "first_name" in table:
         parts = table.reindex(columns=["name", "first_name", "last_name"], fill_value="")
         table["name"] = full_names(parts["name"], parts["first_name"], parts["last_name"])

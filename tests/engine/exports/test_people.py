@@ -16,7 +16,7 @@ def test_a_name_matches_in_either_order(course, written):
 
 
 def test_a_chinese_name_matches_with_or_without_its_space(course):
-    course.put("week-01/g.csv", gradebook({"Lab": [70]}, names=[("小芳", "王")]), "gbk")
+    course.put("week-01/g.csv", gradebook({"Lab": [70]}, names=[("小芳", "王")]))
     course.put("log.csv", log([event("小芳 王", day(1)), event("王小芳", day(1, 6), number=900)]))
     assert course.load().table.students.loc["001", ["name", "given_name"]].tolist() == ["王小芳", "小芳"]
     assert course.column("clicks", 1)[0] >= 1

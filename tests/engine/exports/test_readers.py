@@ -103,6 +103,13 @@ def test_wrong_answers_come_from_the_best_attempt_with_explanations(course):
     assert [title for _, title, _ in course.details("wrong_answer")] == ["What makes ATP?", "Cells, Q1"]
 
 
+def test_explanations_that_fit_no_question_are_named(course):
+    course.roster(2).put("BIO-Cells-grades.csv", attempts(["Q. 1 /2.00"], [(0, 0, 0), (1, 2, 2)]))
+    course.own("explanations.csv", "quiz,question,explanation\nCells,1,A\nCells,7,B\nCels,1,C\n")
+    said = 'so far: row 3 ("Cells" has no question "7"), row 4 (no quiz report is titled "Cels")'
+    assert said in course.notes()
+
+
 def test_no_answers_are_given_away_while_most_have_yet_to_take_the_quiz(course):
     course.roster().put("BIO-Cells-grades.csv", attempts(["Q. 1 /2.00"], [(0, 0, 0), (1, 2, 2)]))
     assert (course.column("quiz", 1), course.details("wrong_answer")) == ([0, 100] + [None] * 8, [])
@@ -347,8 +354,8 @@ def test_a_journal_gives_reflection_only(course):
 
 def test_an_unknown_file_is_named_and_holds_the_draft_until_it_is_left_out(course):
     course.put("log.csv", log(steady([1]))).put(".DS_Store", b"\0").put("notes.pdf", b"%PDF")
-    course.put("cut.csv", log(steady([1])).replace("Time", "When"))
+    course.put("cut.csv", log(steady([1])).replace("User full name", "By"))
     assert set(course.questions()) == {"unknown:cut.csv", "unknown:notes.pdf"}
-    assert "Moodle log without its Time column" in course.notes()
+    assert "Moodle log without its User full name column" in course.notes()
     course.answer("unknown:notes.pdf")
     assert set(course.questions()) == {"unknown:cut.csv"}

@@ -1,30 +1,23 @@
 """Moodle's course log."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from engine.exports.export import ACTIONS, Action, Export, Item, State, span_of
+from engine.exports.export import ACTIONS, Action, Export, Item, Material, State, span_of
 from engine.exports.people import people_of
 from engine.exports.readers.gradebook import mark_rows
-from engine.exports.tables.source import Grid, Source
+from engine.exports.readers.moodle.reports import VIDEO
+from engine.exports.tables.source import Grid, Source, among
+from engine.exports.words import any_of, words
 
-TIME = "Time|Hora|Zeit|Heure|时间"
-USER = (
-    "User full name|Nombre completo del usuario|Nome completo|Vollständiger Name|"
-    "Nom complet de l'utilisateur|Nom complet|用户全名"
+TIME, USER, AFFECTED, CONTEXT, COMPONENT, EVENT, DESCRIPTION, ORIGIN = (
+    words(f"moodle.{key}")
+    for key in ("time", "user", "affected", "context", "component", "event", "description", "origin")
 )
-AFFECTED = (
-    "Affected user|Usuario afectado|Usuário afetado|Betroffene/r Nutzer/in|Utilisateur touché|受影响的用户"
-)
-CONTEXT = (
-    "Event context|Contexto del evento|Contexto do Evento|Ereigniskontext|Contexte de l'événement|事件情境"
-)
-COMPONENT = "Component|Componente|Komponente|Composant|组件"
-EVENT = "Event name|Nombre evento|Nombre del evento|Nome do evento|Ereignisname|Nom de l'événement|事件名称"
-DESCRIPTION = "Description|Descripción|Descrição|Beschreibung|描述"
-ORIGIN = "Origin|Origen|Origem|Herkunft|Origine|来源"
 
 # Searched in "component|event|description", first match first. Descriptions stay English in translated logs.
 CONTENT = "resource|folder|page|url|book|lesson|scorm|imscp|h5pactivity|hvp|label"
@@ -58,49 +51,81 @@ TEACHING = re.compile(
     r"viewed the (log|grader) report|has graded the submission|(created|updated) the '\w+' activity"
 )
 ENROLLED = re.compile(r"\|user enrolled in course|enrolled the user with id")
-NEWS = re.compile("announcement|news forum|ankündigung|avisos|annonces|公告|通知", re.I)
-SLIDES = re.compile("slide|ppt|folien|diapositiva|课件|幻灯片", re.I)
+NEWS = re.compile(any_of("titles.announcements"), re.I)
+SLIDES = re.compile(any_of("titles.slides"), re.I)
 ACTOR = re.compile(r"(?:The u|U)ser with (?:the )?id '?(\d+)")
+ACTIVITY = re.compile(r"course module id '?(\d+)")
 
 
 def read_log(source: Source) -> Export | None:
     if (grid := source.find(TIME, USER, CONTEXT, EVENT)) is None:
         return None
-    times = source.moments(grid.column(TIME))
-    at = times.to_numpy()
-    parts = pd.DataFrame(
-        {"part": grid.column(COMPONENT), "event": grid.column(EVENT), "in": grid.column(CONTEXT)}
+    times, enrolling = source.moments(grid.column(TIME)), _enrolling(grid).to_numpy()
+    joiners = pd.DataFrame({"name": grid.column(AFFECTED)[enrolling], "number": ""})
+    people, everyone = people_of(pd.concat([_actors(grid), joiners]))
+    person, joiner = everyone[: len(times)], everyone[len(times) :]
+    people["staff"] = _stand_ins(people["name"])
+    scripted = grid.holds(ORIGIN, "cli|restore").to_numpy()
+    export = clicks_of(
+        source, grid, people, np.where(scripted, -1, person), times, grid.column(EVENT), grid.column(CONTEXT)
     )
+    return replace(export, joins=pd.DataFrame({"person": joiner, "at": times.to_numpy()[enrolling]}))
+
+
+def _enrolling(grid: Grid) -> "pd.Series[bool]":
+    """The rows in which somebody is enrolled."""
+    events = grid.column(EVENT).drop_duplicates()
+    lines = ("|" + events + "|" + grid.column(DESCRIPTION)[events.index]).str.lower()
+    return grid.column(EVENT).isin(events[lines.str.contains(ENROLLED)])
+
+
+def clicks_of(
+    source: Source,
+    grid: Grid,
+    people: pd.DataFrame,
+    person: NDArray[np.intp],
+    times: "pd.Series[pd.Timestamp]",
+    events: "pd.Series[str]",
+    contexts: "pd.Series[str]",
+) -> Export:
+    """The export of a log with one click a row. Events named as Moodle names them are told apart."""
+    at = times.to_numpy()
+    parts = pd.DataFrame({"part": grid.column(COMPONENT), "event": events, "in": contexts})
     kinds = parts.groupby(list(parts), sort=False).ngroup().to_numpy()
     firsts = np.unique(kinds, return_index=True)[1]
-    examples = (
-        parts.iloc[firsts].assign(description=grid.column(DESCRIPTION).iloc[firsts]).to_numpy().tolist()
-    )
-    lines = [f"{part}|{event}|{description}".lower() for part, event, _, description in examples]
+    examples = parts.iloc[firsts].assign(about=grid.column(DESCRIPTION).iloc[firsts]).to_numpy().tolist()
+    lines = [
+        f"{part or where.partition(':')[0]}|{event}|{about}".lower() for part, event, where, about in examples
+    ]
     titles = np.array([example[2].partition(":")[2].strip() for example in examples], dtype=object)
     action = np.array([_action(*both) for both in zip(lines, titles, strict=True)], dtype=np.int8)[kinds]
     teaching = np.array([bool(TEACHING.search(line)) for line in lines], dtype=bool)[kinds]
-    enrolling = np.array([bool(ENROLLED.search(line)) for line in lines], dtype=bool)[kinds]
+    numbered = {where: found[1] for *_, where, about in examples if (found := ACTIVITY.search(about))}
 
-    joiners = pd.DataFrame({"name": grid.column(AFFECTED)[enrolling], "number": ""})
-    people, everyone = people_of(pd.concat([_actors(grid), joiners]))
-    person, joiner = everyone[: len(at)], everyone[len(at) :]
-    people["staff"] = people.index.isin(person[teaching]) | _stand_ins(people["name"])
-    real = ~grid.holds(ORIGIN, "cli|restore").to_numpy() & ~np.isnat(at) & (person >= 0)
+    real = ~np.isnat(at) & (person >= 0)
     handed_in = real & np.isin(action, [ACTIONS.index(Action.HOMEWORK), ACTIONS.index(Action.TEST)])
-    nameless = (person < 0).sum()
     item, work = pd.factorize(titles[kinds[handed_in]])
+    reading = (
+        real
+        & np.isin(action, [ACTIONS.index(Action.PAGE), ACTIONS.index(Action.SLIDES)])
+        & (titles != "")[kinds]
+    )
+    material, read = pd.factorize(titles[kinds[reading]])
+    opened = pd.DataFrame({"person": person[reading], "material": material, "at": at[reading]})
+    nameless = (person < 0).sum()
     return Export(
         source.kind,
-        people,
+        people.assign(staff=people["staff"] | people.index.isin(person[teaching])),
         span=span_of(times),
         notes=(
             f"{len(at):,} events" + (f", {nameless:,} of them by nobody identifiable" if nameless else ""),
         ),
         events=pd.DataFrame({"person": person, "at": at, "action": action, "count": 1})[real],
-        joins=pd.DataFrame({"person": joiner, "at": at[enrolling]}),
+        places=frozenset(numbered.get(example[2], example[2]) for example in examples),
         items=tuple(Item(title, mention=True) for title in work),
         marks=mark_rows(person[handed_in], item, State.SUBMITTED, np.nan, at=at[handed_in]),
+        materials=tuple(Material(title, video=bool(VIDEO.search(title))) for title in read),
+        opened=opened.groupby(["person", "material"], as_index=False).min(),
     )
 
 
@@ -135,4 +160,4 @@ def _actors(grid: Grid) -> pd.DataFrame:
 
 def _stand_ins(names: "pd.Series[str]") -> "pd.Series[bool]":
     """Staff logged in as a student, and the site's own accounts."""
-    return names.str.contains(r"\S as \S|^(?:Guest user|Admin User)$")
+    return names.str.contains(r"\S as \S") | among(names, words("moodle.guest") + "|Admin User")

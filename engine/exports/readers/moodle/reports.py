@@ -1,0 +1,98 @@
+"""Moodle's other reports: activity completion and forums."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from engine.exports.export import Export, Item, Listing, State, span_of
+from engine.exports.people import HEADERS, people_in
+from engine.exports.readers.gradebook import mark_rows
+from engine.exports.readers.markup import plain_text
+from engine.exports.tables.read_tables import plain
+from engine.exports.tables.source import Grid, Source, spellings
+from engine.exports.words import any_of
+
+DONE, NOT_DONE = (re.compile(any_of(f"moodle.{key}"), re.I) for key in ("done", "not_done"))
+VIDEO = re.compile(f"(?<![a-z]){any_of('titles.video')}", re.I)
+
+
+def read_completion(source: Source) -> Export | None:
+    """Ticks stand in for video watched, and show that graded work was handed in."""
+    if (grid := _completion_table(source)) is None:
+        return None
+    cells = [grid.peek(at) for at in range(len(grid.headers))]
+    statuses = [
+        at
+        for at, column in enumerate(cells[:-1])
+        if at and (column.str.match(DONE) | column.str.match(NOT_DONE)).mean() > 0.9
+    ]
+    if not statuses or not all(cells[at + 1].str.contains(r"\d{4}|\d:\d|^-?$").all() for at in statuses):
+        return None
+    people, persons = people_in(grid, name=grid.at(0))
+    times = source.moments(*(grid.at(at + 1) for at in statuses))
+    # A column of times is headed by nothing, by "Completed", or by the date when completion is expected.
+    dates = [
+        header if re.search(r"\d", header) else "" for header in (grid.headers[at + 1] for at in statuses)
+    ]
+    expected = source.moments(pd.Series(dates, [1] * len(statuses), object))
+    named = {plain(title) for title, item in source.settings.exports.items.items() if item.signal == "video"}
+    items, frames = [], []
+    for number, at in enumerate(statuses):
+        title, due, done = grid.headers[at], expected.iloc[number], grid.at(at).str.match(DONE).to_numpy()
+        video = bool(VIDEO.search(title)) or plain(title) in named
+        week = None if pd.isna(due) else source.week_of(due)
+        items.append(
+            Item(title, "video", 100, True, week=week) if video else Item(title, week=week, mention=True)
+        )
+        state = np.where(done, State.MARKED if video else State.SUBMITTED, State.MISSING)
+        when = times.iloc[number * len(done) : (number + 1) * len(done)].where(done).to_numpy()
+        rows = mark_rows(persons, number, state, np.where(done & video, 100, np.nan), at=when)
+        frames.append(rows if video else rows[done])
+    return Export(
+        source.kind,
+        people,
+        Listing.LIST,
+        span=span_of(times),
+        source="completion",
+        notes=(f'{len(items)} activities; those named as videos, or given signal = "video", count as video',),
+        items=tuple(items),
+        marks=pd.concat(frames),
+    )
+
+
+def _completion_table(source: Source) -> Grid | None:
+    """The first table whose first column is headed by nothing or by "Name", over a row with ticks."""
+    head = source.sheet.head
+    for row, cells in enumerate(source.sheet.cells[1:12], 1):
+        if cells[0] and any(DONE.match(cell) or NOT_DONE.match(cell) for cell in cells[1:]):
+            header = max((above for above in range(row) if any(head[above])), default=None)
+            named = header is not None and head[header][0] in ("", *spellings(HEADERS["name"]))
+            if header is not None and named:
+                return source.under(header)
+    return None
+
+
+def read_forum(source: Source) -> Export | None:
+    if (grid := source.find("discussion", "parent", "userid", "created", "message")) is None:
+        return None
+    grid = grid.leave_out(grid.holds("deleted", "1|true|yes"), "the post was deleted")
+    people, persons = people_in(grid, id="", number="userid", name="userfullname")
+    times = source.moments(grid.column("created"))
+    posts = pd.DataFrame(
+        {
+            "person": persons,
+            "at": times,
+            "week": np.nan,
+            "key": grid.column("id"),
+            "text": plain_text(grid.column("message")),
+            "opens": grid.column("parent").isin(["0", ""]),
+            "journal": False,
+        }
+    )
+    note = (
+        f"{len(posts):,} posts"
+        if len(posts)
+        else 'no posts: on the export form, untick "Posts from" and "Posts to"'
+    )
+    return Export(source.kind, people, span=span_of(times), notes=(note,), posts=posts)
