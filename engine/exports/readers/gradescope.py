@@ -9,7 +9,7 @@ from engine.exports.people import SOMEONE, people_in
 from engine.exports.readers.gradebook import Column, signal_of, snapshot_of, title_in, usual_number
 from engine.exports.tables.source import Grid, Source
 
-MAXIMUM = r"(.+?)[\s_.]*[-_.][\s_.]*Max[\s_.]?Points"
+MAXIMUM = r"(.+?)[\s_.]*(?:[-_.]|\s\s)[\s_.]*Max[\s_.]?Points"
 
 
 def read_course(source: Source) -> Export | None:

@@ -24,6 +24,12 @@ def screened(tmp_path):
     return read
 
 
+@pytest.mark.parametrize("header", ["User,Name,Surname", "Code,Name,Surname"])
+def test_students_who_share_a_given_name_are_told_apart(tmp_path, header):
+    (path := tmp_path / "class.csv").write_text(f"{header},grade\nu1,Ada,Example,5\nu2,Ada,Sample,6\n")
+    assert read_grade_table(path, "grade", None, ()).features.index.nunique() == 2
+
+
 @pytest.mark.parametrize(
     ("name", "make", "reason"),
     [

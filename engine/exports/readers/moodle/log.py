@@ -53,7 +53,7 @@ TEACHING = re.compile(
 ENROLLED = re.compile(r"\|user enrolled in course|enrolled the user with id")
 NEWS = re.compile(any_of("titles.announcements"), re.I)
 SLIDES = re.compile(any_of("titles.slides"), re.I)
-ACTOR = re.compile(r"(?:The u|U)ser with (?:the )?id '?(\d+)")
+ACTOR = re.compile(r"(?:The u|U|The attempt with .{0,80}? by u)ser with (?:the )?id '?(\d+)")
 ACTIVITY = re.compile(r"course module id '?(\d+)")
 
 
@@ -61,7 +61,8 @@ def read_log(source: Source) -> Export | None:
     if (grid := source.find(TIME, USER, CONTEXT, EVENT)) is None:
         return None
     times, enrolling = source.moments(grid.column(TIME)), _enrolling(grid).to_numpy()
-    joiners = pd.DataFrame({"name": grid.column(AFFECTED)[enrolling], "number": ""})
+    accounts = grid.column(DESCRIPTION)[enrolling].str.extract(r"enrolled the user with id '(\d+)")[0]
+    joiners = pd.DataFrame({"name": grid.column(AFFECTED)[enrolling], "number": accounts.fillna("")})
     people, everyone = people_of(pd.concat([_actors(grid), joiners]))
     person, joiner = everyone[: len(times)], everyone[len(times) :]
     people["staff"] = _stand_ins(people["name"])

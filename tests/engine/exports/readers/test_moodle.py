@@ -183,6 +183,18 @@ def test_a_log_says_who_opened_what_and_announcements_are_no_forum_activity(cour
     assert course.put("log.csv", log(events + steady([1], [0, 1]))).column("forum_activity", 1) == [0, 1]
 
 
+def test_namesakes_keep_their_numbers_when_enrolled_or_marked_automatically():
+    rows = [event("Wei Li", day(1), number=number) for number in (7, 8, 8)] + [
+        event("Tess", day(1), "Enrolled")
+    ]
+    rows[2][6] = "The attempt with id 18 for for quiz with course module id 24 by user with id 8 was graded."
+    rows[3][2], rows[3][6] = (
+        "Wei Li",
+        "The user with id '900' enrolled the user with id '7' using the method.",
+    )
+    assert export_of(log(rows)).people["number"].tolist() == ["7", "8", "900"]
+
+
 def test_an_empty_forum_export_says_what_to_untick():
     assert (
         'untick "Posts from"'
