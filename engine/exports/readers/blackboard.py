@@ -63,7 +63,7 @@ def _item(header: re.Match[str], grid: Grid) -> Item:
     return Item(
         title,
         signal_of(title),
-        number_in(maximum, grid.path, 1),
+        number_in(re.sub(r",(?=\d{3}\b)", "", maximum), grid.path, 1),
         percent=percent,
         scale=None if percent or in_points else Scale(name=shown.strip()),
         key=key,

@@ -46,11 +46,11 @@ def read_gradebook(source: Source) -> Export | None:
         return None
     # The rows above the students have no id of any kind. The one with numbers holds the maxima.
     first = grid.column(STUDENT)
-    keys = [at for at in range(len(grid.headers)) if re.search(r"(?i)\bID\b", grid.headers[at])]
-    above = (grid.body[keys] == "").all(axis=1).cummin()
+    work = {at: (header[1], header[2]) for at, header in grid.matching(ITEM).items()}
+    keys = [at for at in grid.matching(r"(.* )?SIS\b.*|ID") if at not in work]
+    above = (grid.body[keys] == "").all(axis=1).cummin() & (np.arange(len(first)) < 2)
     maxima = grid.body[above & (first != "")].iloc[-1:]
     policies = grid.body[above & (first == "")]
-    work = {at: (header[1], header[2]) for at, header in grid.matching(ITEM).items()}
     labelled = among(first[maxima.index], words("people.summary")).any()
     if not (labelled or (work and (len(keys) > 1 or len(maxima)))):
         return None

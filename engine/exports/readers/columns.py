@@ -30,6 +30,7 @@ DAY_HEADER = re.compile(
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.? \d{1,2}(?:,? \d{4})?|(?:\d+年)?\d+月\d+日",
     re.I,
 )
+GRADE = re.compile(rf"[A-F][+\-−*]?|{any_of('cells.grades', 'cells.excused', 'cells.not_done')}", re.I)
 LARGEST_MARK = 10_000
 SAMPLE = 500
 
@@ -69,8 +70,9 @@ def looks_like_marks(header: str, cells: "pd.Series[str]") -> bool:
     if any(int(re.sub(r"\D", "", re.split("[.,]", text)[0])[:9] or 0) >= LARGEST_MARK for text in numeric):
         return False
     if named_as_marks(header):
-        # Letters and words such as "Pass" are short, and few.
-        return len(numeric) >= len(texts) / 2 or (len(set(texts)) <= 15 and max(map(len, texts)) <= 25)
+        graded = {text for text in texts if GRADE.fullmatch(text)}
+        # A lab's group is as short as a grade, so most words must be known ones.
+        return len(numeric) >= len(texts) / 2 or len(graded) >= len(set(texts) - set(numeric)) / 2
     counts_rows = len(texts) > 2 and texts == [str(number + 1) for number in range(len(texts))]
     return len(numeric) >= max(len(texts) / 2, 1) and not (counts_rows or NOT_MARKS.search(_spaced(header)))
 

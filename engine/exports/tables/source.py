@@ -152,6 +152,12 @@ class Source:
         row = self.locate(*required, pattern=pattern)
         return None if row is None else self.under(row)
 
+    def find_fullest(self, required: str) -> Grid | None:
+        """With only one header to go by, a title such as "Name, Biology" could pass for the header."""
+        filled = {row: sum(map(bool, self.sheet.head[row])) for row in self.rows_with(required)}
+        row = next((row for row, cells in filled.items() if cells > 0.6 * max(filled.values())), None)
+        return None if row is None else self.under(row)
+
     def under(self, row: int, stop: int | None = None) -> Grid:
         self.grids.append(Grid(self.sheet, list(self.sheet.cells[row]), self.sheet.below(row, stop)))
         return self.grids[-1]

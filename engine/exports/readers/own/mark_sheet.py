@@ -20,7 +20,9 @@ MAXIMA = words("titles.maximum", "titles.points")
 
 def read_mark_sheet(source: Source) -> Export | None:
     """Claimed only if each column of marks says that it is one, by its title, its maximum or course.toml."""
-    if (grid := source.find(SOMEONE)) is None or grid.position(f"{ONLY_IN_ROSTERS}|week|date") is not None:
+    if (grid := source.find_fullest(SOMEONE)) is None or grid.position(
+        f"{ONLY_IN_ROSTERS}|week|date"
+    ) is not None:
         return None
     grid, maxima = without_label_rows(grid)
     people, persons = people_in(grid)
@@ -35,7 +37,8 @@ def read_mark_sheet(source: Source) -> Export | None:
             columns.append(
                 Column(replace(item, maximum=item.maximum or maxima.get(at)), grid.at(at), may_be_total=True)
             )
-    titles = [column.item.title for column in columns]
+    # An empty column is no evidence, and one headed only "Mark" does not say what it is for.
+    titles = [column.item.title for column in columns if column.item.maximum or (column.cells != "").any()]
     if all(among(pd.Series(titles, dtype=object), words("titles.score"))) and not maxima:
         return None
     if len(people) < LEAST_DISTINCT * (persons >= 0).sum():

@@ -38,8 +38,7 @@ class Proposal:
 
 
 def propose(source: Source) -> Proposal | None:
-    row = source.locate(WHO)
-    grid, _ = without_label_rows(source.under(source.sheet.header_row() if row is None else row))
+    grid, _ = without_label_rows(source.find_fullest(WHO) or source.under(source.sheet.header_row()))
     student = _student_column(grid)
     if student is None or grid.body.empty:
         return None

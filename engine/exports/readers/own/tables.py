@@ -72,7 +72,7 @@ def read_students(source: Source) -> Export | None:
 
 def read_class_list(source: Source) -> Export | None:
     """Names, and nothing but what a profile holds, such as Moodle's list of participants."""
-    if (grid := source.find(SOMEONE)) is None:
+    if (grid := source.find_fullest(SOMEONE)) is None:
         return None
     named = any(grid.position(HEADERS[field]) is not None for field in ("name", "family_name"))
     filled = [header for at, header in enumerate(grid.headers) if header or (grid.peek(at) != "").any()]

@@ -67,6 +67,15 @@ def test_brightspace_states_sections_words_weights_and_its_demo_student():
     assert export.people[["section", "staff"]].to_numpy().tolist() == [["S1", False], ["", True]]
 
 
+def test_titles_and_maxima_that_look_like_something_else():
+    export = export_of(
+        "Student,ID,SIS Login ID,Plant ID (7)\n    Points Possible,,,20\nAda Example,1,ada,18\n"
+    )
+    assert (cells(export), export.items[0].maximum) == ({"Plant ID": [18]}, 20)
+    export = export_of('Username,"Project [Total Pts: 1,000 Score] |1"\nada,950\n')
+    assert export.items[0].maximum == 1000
+
+
 def test_canvas_needs_no_column_of_ids():
     export = export_of("Student,SIS Login ID,Section,Lab\n    Points Possible,,,20\nAda Example,ada,,18\n")
     assert (cells(export), export.items[0].maximum) == ({"Lab": [18]}, 20)

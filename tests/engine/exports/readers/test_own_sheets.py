@@ -31,6 +31,16 @@ def test_slips_of_typing_and_of_spreadsheets_change_nothing():
     assert export.people.loc[0, ["id", "name"]].tolist() == ["7001", "Ada Example"]
 
 
+def test_a_title_block_is_not_taken_for_the_header():
+    export = export_of("Name,Biology\n\nName,Email,Lab 1,Lab 2\nAda Example,a@x.org,4,5\n")
+    assert cells(export) == {"Lab 1": [4], "Lab 2": [5]}
+
+
+def test_a_roster_with_lab_times_is_still_a_roster():
+    found = reading("student_id,name,Lab\n001,Ada Example,Monday\n002,Bo Sample,Friday\n")
+    assert (found.downloads[0].export.kind, found.questions) == ("roster", ())
+
+
 def test_a_column_of_marks_added_to_a_download_is_named():
     export = export_of("First name,Last name,Assignment: Lab (Real),Oral\nAda,Example,4,7\n")
     assert export.left_out == ("columns that look like marks, and were not read: Oral",)
