@@ -20,6 +20,8 @@ MAX_COLUMNS = 5_000
 MOST_EMPTY_CELLS = 2_000_000
 """A tab is laid out in memory as far as its last cell, however little is in between."""
 FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]+)(\d+)"[^<>]*(?<!/)>')
+ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)((?: [^<>]*)?)/?>")
+ODS_REPEATED = re.compile(rb'-repeated="(\d{1,9})')
 
 
 def is_workbook(content: bytes) -> bool:
@@ -35,7 +37,7 @@ def tabs_of(path: Path, content: bytes) -> Iterator[tuple[str, bool, NDArray[np.
         for about in book.sheets_metadata:
             tab = book.get_sheet_by_name(about.name, load_merged_cells=False)
             if tab.end is not None:
-                _check_reach(path, tab.end[0] + 1, tab.end[1] + 1, tab.height * tab.width)
+                _check_reach(path, tab.end[0] + 1, tab.end[1] + 1, min(tab.height * tab.width, len(content)))
                 cells = np.array(tab.to_python(skip_empty_area=False), dtype=object)
                 hidden = about.visible != SheetVisibleEnum.Visible
                 yield about.name, hidden, np.frompyfunc(_cell_text, 1, 1)(cells)
@@ -54,11 +56,35 @@ def _check_archive(path: Path, content: bytes) -> None:
             )
         for name in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                letters, last_row, filled = {b""}, b"0", 0
-                for cell in FILLED_CELL.finditer(archive.read(name)):
-                    letters.add(cell[1])
-                    last_row, filled = cell[2], filled + 1
-                _check_reach(path, int(last_row[:9]), max(map(_column_number, letters)), filled)
+                _check_reach(path, *_xlsx_reach(archive.read(name)))
+            elif name == "content.xml":
+                _check_reach(path, *_ods_reach(archive.read(name)))
+
+
+def _xlsx_reach(tab: bytes) -> tuple[int, int, int]:
+    """The last row and column with anything in them, and how many cells have."""
+    letters, last_row, filled = {b""}, b"0", 0
+    for cell in FILLED_CELL.finditer(tab):
+        letters.add(cell[1])
+        last_row, filled = cell[2], filled + 1
+    return int(last_row[:9]), max(map(_column_number, letters)), filled
+
+
+def _ods_reach(tabs: bytes) -> tuple[int, int, int]:
+    """The same. Here a place is given by how often the rows and cells before it repeat."""
+    row = column = last_row = last_column = filled = 0
+    for tag in ODS_TAG.finditer(tabs):
+        repeated = ODS_REPEATED.search(tag[2])
+        times = int(repeated[1]) if repeated else 1
+        if tag[1] == b"table":
+            row = 0
+        elif tag[1] == b"table-row":
+            row, column = row + times, 0
+        else:
+            column += times
+            if b"value-type" in tag[2]:
+                last_row, last_column, filled = max(last_row, row), max(last_column, column), filled + 1
+    return last_row, last_column, filled
 
 
 def _column_number(letters: bytes) -> int:

@@ -112,6 +112,16 @@ def test_a_stray_cell_is_refused_before_the_tab_is_laid_out(cells, monkeypatch):
         read(out.getvalue())
 
 
+def test_a_stray_cell_in_an_open_document():
+    cell = '<table:table-cell office:value-type="string"/>'
+    gap = '<table:table-row table:number-rows-repeated="1048574"/>'
+    far = f'<table:table-row><table:table-cell table:number-columns-repeated="25"/>{cell}</table:table-row>'
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
+        archive.writestr("content.xml", f"<table:table><table:table-row>{cell}</table:table-row>{gap}{far}")
+    with pytest.raises(InputError, match="reaches row 1,048,576 and column 26"):
+        read(out.getvalue())
+
+
 def test_a_far_cell_that_is_only_formatted_does_no_harm():
     book = openpyxl.Workbook()
     for row in ROWS:
