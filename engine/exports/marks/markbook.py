@@ -204,8 +204,8 @@ class Markbook:
 
 
 def _report_week(file: Matched) -> float:
-    """When a report of attempts was downloaded. A log, which has no marks, can't say what waits for one."""
-    if file.download.week is None or all(item.mention for item in file.download.export.items):
+    """When a report of attempts was downloaded. Logs and ticks can't say what waits for a mark."""
+    if file.download.week is None or any(item.mention for item in file.download.export.items):
         return -np.inf
     return file.download.week
 

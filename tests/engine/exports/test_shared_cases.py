@@ -95,3 +95,25 @@ def test_the_real_moodles_marks(shared):
     assert lab.marks["due"].dropna().tolist() == [datetime(2027, 1, 8, 17), datetime(2027, 1, 6, 17)]
     (quiz,) = downloads(shared, "quiz-responses/*Cells*")
     assert quiz.answers["question"].nunique() == 4
+
+
+def test_all_the_real_moodles_downloads_together(shared, course):
+    course.top = 'name = "Biology"\nweeks = 12\nstart = 2026-11-16\ntimezone = "America/Chicago"\n'
+    course.set('[exports.aliases]\n"user 7" = "002605"\n"user 8" = "002606"')
+    for folder in (
+        "worksheets",
+        "log",
+        "completion",
+        "participants",
+        "quiz-responses",
+        "gradebook-with-suspended",
+    ):
+        for path in (shared / "data/moodle-5/exports" / folder).glob("*.csv"):
+            course.put(f"week-06/{path.name}", path.read_bytes())
+    loaded = course.load()
+    values = loaded.table.values
+    assert loaded.findings.questions == ()
+    assert values[:9, 0, POSITION["practical"]].tolist() == [90, 60, 80, 45, 95, 35, 75, 70, 20]
+    assert values[:9, 1, POSITION["quiz"]].tolist() == [100, 75, 75, 25, 100, 25, 75, 75, 100]
+    assert values[4:6, :, POSITION["clicks"]].tolist() == [[20, 26, 20, 21, 19, 24], [10, 20, 10, 11, 10, 14]]
+    assert loaded.table.students.index[~loaded.table.enrolled[:, -1]].tolist() == ["002610"]

@@ -5,7 +5,7 @@ import pytest
 
 from engine.exports.export import Scale
 from engine.exports.words import words
-from tests.engine.exports.made_up import NAMES, day, event, log, steady, text
+from tests.engine.exports.made_up import NAMES, day, event, gradebook, log, steady, text
 from tests.engine.exports.readers.reading import cells, export_of, inactive
 
 LANGUAGES = ["en", "de", "es", "fr", "it", "nl", "pt", "ru", "zh"]
@@ -131,6 +131,12 @@ def test_completion_times_may_have_a_header(over_times):
         ["Ada Example", "a@example.org", "Completed", "2027-01-27 10:00:00"],
     ]
     assert cells(export_of(text(rows))) == {"Video 1": [100]}
+
+
+def test_a_tick_for_handing_in_does_not_keep_the_mark_waiting(course):
+    ticks = ["Completed", "2027-01-27 10:00:00"] * 2
+    course.put("week-01/progress.csv", text([["", "Video 1", "", "Lab", ""], ["Ada Example", *ticks]]))
+    assert course.put("week-01/g.csv", gradebook({"Lab": [70]})).column("practical", 1) == [70]
 
 
 def register(sessions, columns, letters="PLEA"):
