@@ -69,7 +69,7 @@ class Change:
     def typed(cls, text: str) -> "Change":
         """From such as "Lab 3: out of 50"."""
         aspects = "|".join(sorted(Aspect, key=len, reverse=True))
-        if found := re.fullmatch(rf"\s*(.+?)\s*[:：]\s*({aspects})(?:\s+(.*?))?\s*", text, re.I | re.S):
+        if found := re.fullmatch(rf"\s*(.*\S)\s*[:：]\s*({aspects})(?:\s+(.*?))?\s*", text, re.I | re.S):
             change = cls(found[1], Aspect(found[2].lower()), found[3] or "")
             if bool(change.value) == change.aspect.takes_value:
                 return change

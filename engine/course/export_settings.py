@@ -105,6 +105,9 @@ class FileSettings(Section):
     )
     complete: bool = Field(False, description="This gradebook lists the whole class, however many it lacks.")
     partial: bool = Field(False, description="This gradebook lists a part of the class. The rest stay.")
+    go_by: Literal["id", "name"] | None = Field(
+        None, description="Which is right in rows whose id and name are different students'."
+    )
     beats_folder: bool | None = Field(
         None, description="Whether this upload or the folder's own table is right, where they disagree."
     )

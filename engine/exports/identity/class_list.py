@@ -1,6 +1,6 @@
 """Who is in the class, and which of them each person in each file is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from engine.course.findings import Choice
 from engine.course.settings import CourseSettings
 from engine.exports.findings_builder import FindingsBuilder
+from engine.exports.identity.crossed_keys import uncross
 from engine.exports.identity.directory import Directory
 from engine.exports.identity.matcher import NOBODY, Matcher
 from engine.exports.people import Person
@@ -54,9 +55,10 @@ def gather(
     """`roster` is the whole class, if there is one. `known` students keep their ids."""
     uploads = [file.export.roster for file in downloads if file.export.roster is not None]
     directory = Directory(merge_rosters(uploads if roster is None else [roster, *uploads]))
-    matcher = Matcher(directory, settings, downloads)
     refused = {file.name: why for file in downloads if (why := _other_term(file, settings))}
     files = [file for file in downloads if file.name not in refused]
+    files, crossed = uncross(files, _as_first_known(directory, known), settings, findings)
+    matcher = Matcher(directory, settings, downloads)
     if roster is None:
         refused |= dict.fromkeys(matcher.admit(files, known), "it shares no students with the other files")
         files = [file for file in files if file.name not in refused]
@@ -69,6 +71,9 @@ def gather(
     matched = []
     for file, found in zip(files, matcher.identify(files), strict=True):
         students, unsure, why = matcher.account_for(folder, file, found, findings)
+        if rows := crossed.get(file.name):
+            unsure = sorted({*unsure, *students[rows].tolist()} - {NOBODY})
+            students[rows] = NOBODY
         if why:
             refused[file.name] = why
         else:
@@ -76,6 +81,12 @@ def gather(
     for name, why in refused.items():
         _set_aside(name, why, findings)
     return ClassList(directory.as_roster().iloc[order], tuple(matched), directory, refused)
+
+
+def _as_first_known(directory: Directory, known: dict[str, Person]) -> Iterator[Person]:
+    for student_id, student in zip(directory.ids, directory.students, strict=True):
+        yield student._replace(id=student_id)
+    yield from () if directory.ids else known.values()
 
 
 def _other_term(file: Download, settings: CourseSettings) -> str:

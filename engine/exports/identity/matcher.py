@@ -163,6 +163,10 @@ class Matcher:
             return None
         return self.aliases[labels[0]]
 
+    def _never_a_student(self, student: int) -> bool:
+        said = self.settings.exports.students.get(self.directory.ids[student])
+        return said is not None and said.left_week == 1
+
     def _is_staff(self, person: Person) -> bool:
         return bool(self.staff) and any(self.staff & name_keys(label) for label in _labels(person))
 
@@ -207,7 +211,7 @@ class Matcher:
         for person, could in sorted(clashes.items(), key=lambda pair: pair[0]):
             unsure |= could - seen
             findings.attention[file.name].append(f"{person} could be {self._names(could)}, so is not counted")
-            if self._alias(person) is None:
+            if self._alias(person) is None and not all(map(self._never_a_student, could)):
                 self._ask_which(file, person, could, findings)
         absent = (
             [student for student in range(len(self.directory.ids)) if student not in seen] if unknown else []

@@ -40,12 +40,8 @@ def describe_items(book: Markbook, works: Sequence[MergedWork]) -> None:
         findings.items[file.download.name] += lines
 
     hidden = (book.state[course.enrolled] == State.UNRELEASED).any(axis=0)
-    said = [book.entries[at].settings for at in work_of]
-    if held := [
-        book.entries[at].title
-        for at, settings in zip(work_of, said, strict=True)
-        if hidden[at] and settings.released is None and not settings.hidden_from
-    ]:
+    entries = [book.entries[at] for at in work_of if hidden[at]]
+    if held := [entry.title for entry in entries if entry.settings.released is None]:
         findings.remarks.append(f"Marks that the files show as not released are left out: {some(held)}.")
     snapshots = [file.download.week or 0 for file in course.files if file.download.export.snapshot]
     first = min(snapshots, default=0)

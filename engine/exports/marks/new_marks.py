@@ -9,7 +9,7 @@ from engine.course.confirmation import MarkedItem
 from engine.course.titles import pattern_of
 from engine.exports.export import Export, State
 from engine.exports.marks.marking import NEARLY_ALL, in_marked_section, lacking, seems_over, stated_missing
-from engine.exports.marks.works import MergedWork
+from engine.exports.marks.works import MergedWork, named_students
 from engine.exports.tables.read_tables import plain
 
 
@@ -54,6 +54,7 @@ def clear(work: MergedWork) -> Clearance:
         hidden = marked[:, at] & (said[at].hidden is not None or not column.visible)
         if not course.assume_yes:
             hidden |= marked[:, at] & (guessed | ~(column.stated | book.seen_by_student[:, work.columns[at]]))
+        hidden |= marked[:, at] & named_students(book, column.title, work.entries[at].settings.hidden_from)
         states[hidden, at] = State.UNRELEASED
 
     finished, settled = np.zeros(len(states), dtype=bool), True

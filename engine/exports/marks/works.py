@@ -45,7 +45,7 @@ class MergedWork:
         """Students by its columns."""
         self.state = self.states[np.arange(len(self.states)), self.best(self.states)]
         """Each student's, counting the marks that wait for confirmation."""
-        self.state[_named(book, self.title, self.settings.excused)] = State.EXCUSED
+        self.state[named_students(book, self.title, self.settings.excused)] = State.EXCUSED
         self.handed_in = np.fmin.reduce(book.handed_in[:, self.columns], axis=1)
         self.first_marked = np.fmin.reduce(book.first_marked[:, self.columns], axis=1)
         self.unsure = book.unsure[:, self.columns].any(axis=1)
@@ -157,13 +157,12 @@ def _apply_settings(book: Markbook, at: int) -> None:
     if entry.settings.released is not None:
         state[state >= State.UNRELEASED] = State.MARKED if entry.settings.released else State.UNRELEASED
         book.seen_by_student[:, at] = entry.settings.released
-    state[_named(book, entry.title, entry.settings.hidden_from) & (state == State.MARKED)] = State.UNRELEASED
-    state[_named(book, entry.title, entry.settings.excused)] = State.EXCUSED
+    state[named_students(book, entry.title, entry.settings.excused)] = State.EXCUSED
     if entry.settings.section:
         state[~_in_section(book.course.students["section"], entry) & (state <= State.MISSING)] = State.NOT_SET
 
 
-def _named(book: Markbook, title: str, student_ids: Sequence[str]) -> NDArray[np.bool_]:
+def named_students(book: Markbook, title: str, student_ids: Sequence[str]) -> NDArray[np.bool_]:
     ids = book.course.students.index
     if strangers := [student_id for student_id in student_ids if student_id not in ids]:
         raise InputError(
