@@ -89,8 +89,9 @@ class MarkedItem:
     week: int | None
     marked: int
     awaiting: int
-    """Students who handed it in, and whose mark is not there or not released."""
+    """Students whose mark is still to come: they handed it in, have more time, or their section has none."""
     unmarked: int
+    """Students who count as 0 once marking is over."""
     maximum: float | None = None
     """None where the file gives percentages, or words."""
     highest: float | None = None
@@ -233,7 +234,7 @@ def _changed_scale(scale: ScaleSettings, aspect: Aspect, value: str) -> ScaleSet
     """Steps are typed lowest first, as "Fail, Pass, Merit" or with values, as "Fail = 0, Pass = 60"."""
     steps, passing = scale.steps, value
     if aspect is Aspect.STEPS:
-        parts = [part.partition("=") for part in re.split(r"[;；]|[,，](?!\d+\s*=)", value) if part.strip()]
+        parts = [part.partition("=") for part in re.split(r"[;；，]|(?<!\d),|,(?!\d)", value) if part.strip()]
         if len(parts) < 2:
             raise InputError("Give the steps lowest first, as in: steps Fail, Pass, Merit")
         steps = {

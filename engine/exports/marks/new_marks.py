@@ -122,6 +122,8 @@ def _item(work: MergedWork, about: list[Column], marking_over: bool) -> MarkedIt
     readings = [work.readings[one] for one in at]
     reading = max(readings, key=lambda one: one.guessed)
     among = work.set_for & work.course.enrolled
+    unmarked = among & lacking(work) & in_marked_section(work)
+    to_come = np.isin(work.state, (State.MISSING, State.SUBMITTED, State.UNRELEASED)) & ~unmarked
     since = [week for one in at if (week := work.book.confirmed(work.columns[one]).visible) is not None]
     return MarkedItem(
         work.title,
@@ -129,8 +131,8 @@ def _item(work: MergedWork, about: list[Column], marking_over: bool) -> MarkedIt
         titles,
         work.week,
         marked=int((work.course.enrolled & (work.state == State.MARKED)).sum()),
-        awaiting=int((among & np.isin(work.state, (State.SUBMITTED, State.UNRELEASED))).sum()),
-        unmarked=int((among & (work.state == State.MISSING)).sum()),
+        awaiting=int((among & to_come).sum()),
+        unmarked=int(unmarked.sum()),
         maximum=None if work.entries[at[0]].items[0].percent else reading.maximum,
         highest=reading.highest,
         scale_name=reading.scale_name,

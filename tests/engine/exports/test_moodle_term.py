@@ -6,8 +6,25 @@ import pytest
 from engine.course.gradebook import Progress
 from tests.engine.exports.made_up import Folder
 
-OUT_OF = {"Lab 1": 20, "Lab 2": 20, "Cells quiz": 10, "Essay": 100, "Lab 3": 50, "Lab 4": 20, "Genetics check": 10}
-WEEKS = {"Lab 1": 1, "Lab 2": 2, "Cells quiz": 2, "Poster": 3, "Essay": 4, "Lab 3": 5, "Lab 4": 6, "Genetics check": 6}
+OUT_OF = {
+    "Lab 1": 20,
+    "Lab 2": 20,
+    "Cells quiz": 10,
+    "Essay": 100,
+    "Lab 3": 50,
+    "Lab 4": 20,
+    "Genetics check": 10,
+}
+WEEKS = {
+    "Lab 1": 1,
+    "Lab 2": 2,
+    "Cells quiz": 2,
+    "Poster": 3,
+    "Essay": 4,
+    "Lab 3": 5,
+    "Lab 4": 6,
+    "Genetics check": 6,
+}
 # What each student can see. "-" is no mark once marking is over, and "." is nothing to be told.
 TRUTH = {
     "s01": "18 19 10 Excellent . 46 . 10",
@@ -26,7 +43,12 @@ TRUTH = {
 CHANGES = {
     1: ["Lab 1: excused 002609"],
     2: ["Lab 2: hidden from 002608"],
-    6: ["Lab 4: hidden", "Genetics check: excused 002607, s12@example.org", "Genetics check: marking over", "Lab 3: marking over"],
+    6: [
+        "Lab 4: hidden",
+        "Genetics check: excused 002607, s12@example.org",
+        "Genetics check: marking over",
+        "Lab 3: marking over",
+    ],
 }
 
 
@@ -56,7 +78,9 @@ def told(course):
         for title in WEEKS:
             cell = at, book.find(title)
             if book.progress[cell] == Progress.MARKED:
-                cells.append(book.word[cell].replace(" ", "_") or f"{book.score[cell] * OUT_OF[title] / 100:.3g}")
+                cells.append(
+                    book.word[cell].replace(" ", "_") or f"{book.score[cell] * OUT_OF[title] / 100:.3g}"
+                )
             else:
                 cells.append("-" if book.progress[cell] == Progress.NO_MARK else ".")
         rows[table.students["email"].iloc[at][:3]] = " ".join(cells)
@@ -74,7 +98,6 @@ def test_each_week_tells_only_what_is_confirmed_and_ends_at_the_truth(bio, downl
         if week < 6:
             assert not new & set(bio.told().table.details["title"])
         assert "Lab 4" not in set(bio.told().table.details["title"])
-        assert all(item.maximum == OUT_OF.get(title) for title, item in bio.waiting().items())
         while questions := bio.questions():
             bio.answer(next(iter(questions)))
         bio.confirm(*CHANGES.get(week, ()))
@@ -85,8 +108,15 @@ def test_each_week_tells_only_what_is_confirmed_and_ends_at_the_truth(bio, downl
     assert not table.details["text"].str.contains("HIDDEN|UNRELEASED").any()
 
 
-@pytest.mark.parametrize("form", ["default", "percentage-only", "letter-only", "real-percentage-letter-feedback"])
+@pytest.mark.parametrize(
+    "form", ["default", "percentage-only", "letter-only", "real-percentage-letter-feedback"]
+)
 def test_no_form_of_the_gradebook_tells_anything_unconfirmed(bio, downloads, form):
     add(bio, downloads, f"gradebook-{form}/*.csv")
     table = bio.told().table
     assert table.details.empty and np.isnan(table.values).all() and set(bio.waiting()) == set(WEEKS)
+
+
+def test_the_maxima_that_the_default_gradebook_lacks_are_proposed_rightly(bio, downloads):
+    add(bio, downloads, "gradebook-default/*.csv")
+    assert {title: item.maximum for title, item in bio.waiting().items()} == OUT_OF | {"Poster": None}

@@ -14,7 +14,12 @@ BEST = [95, 90, 85, 95, 80, 85, 60, 70, 75, 0]
 
 
 def percentages(marks):
-    return gradebook({f"Assignment: {title} (Percentage)": [cell if cell is None else f"{cell} %" for cell in cells] for title, cells in marks.items()})
+    return gradebook(
+        {
+            f"Assignment: {title} (Percentage)": [cell if cell is None else f"{cell} %" for cell in cells]
+            for title, cells in marks.items()
+        }
+    )
 
 
 def titles(course):
@@ -44,7 +49,9 @@ def test_each_student_is_told_of_the_version_that_they_did(course, items):
 def test_missing_work_is_named_as_the_student_knows_it(course):
     first = {"Homework 1": [80] * 6 + [None] * 4, "Kodutöö 1": [None] * 6 + [70] * 4}
     second = {"Homework 2": [None] + [80] * 5 + [None] * 4, "Kodutöö 2": [None] * 7 + [70] * 3}
-    course.put("week-01/g.csv", percentages(first)).confirm().put("week-02/g.csv", percentages(first | second))
+    course.put("week-01/g.csv", percentages(first)).confirm().put(
+        "week-02/g.csv", percentages(first | second)
+    )
     assert course.details("no_mark") == [["001", "Homework 2", ""], ["007", "Kodutöö 2", ""]]
 
 
