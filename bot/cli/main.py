@@ -7,13 +7,25 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from bot.cli import course, demo, grades, inviting, models, operate, preview, study, teaching, upkeep
+from bot.cli import (
+    course,
+    demo,
+    grades,
+    inviting,
+    models,
+    operate,
+    preview,
+    study,
+    syllabus,
+    teaching,
+    upkeep,
+)
 from bot.cli.output import remark
 from bot.collector import collect_seldom
 from engine.errors import InputError
 
 SECTIONS = {
-    "Start here": (demo, course, preview),
+    "Start here": (demo, course, syllabus, preview),
     "Sending": (inviting, operate),
     "The teaching week": (teaching,),
     "The predictor": (models,),

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import tomlkit
@@ -10,7 +10,7 @@ import tomlkit
 from engine.course.settings import SETTINGS_FILE, parse_settings, read_settings
 from engine.errors import InputError
 from engine.folder.new import EXPORTS_FOLDER, new_id
-from engine.folder.next_term import drop_term_answers
+from engine.folder.next_term import drop_term_answers, move_deadlines
 
 ONE_TERM_ONLY = ("breaks", "study")
 
@@ -28,6 +28,7 @@ def roll_over(old: Path, new: Path, start: date | None) -> None:
     for key in ONE_TERM_ONLY if start else (*ONE_TERM_ONLY, "start"):
         document.pop(key, None)
     drop_term_answers(document)
+    move_deadlines(document, start - settings.start if start and settings.start else timedelta())
     document["id"] = new_id(settings.name)
     document["history"] = [from_new(path) for path in (*settings.history, ".")]
     if start:

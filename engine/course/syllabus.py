@@ -82,6 +82,9 @@ class Syllabus(Section):
     overrules_platform: bool = Field(
         False, description="The platform's course total is worked out another way, so don't check against it."
     )
+    unchecked: bool = Field(
+        False, description="Set by rollover. It holds drafts until staff check the dates."
+    )
     groups: dict[str, Group] = Field({}, description="By name, as [syllabus.groups.Homework].")
     assessments: dict[str, Assessment] = Field({}, description='By title, as [syllabus.assessments."Lab 1"].')
 

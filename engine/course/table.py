@@ -51,7 +51,8 @@ class WeeklyTable:
     - "not_handed_in": `title` has a mark of 0, and the files show that nothing was handed in;
     - "no_mark": marking of `title` is finished and no mark is recorded;
     - "wrong_answer": the quiz question `title` was missed, with the instructor's explanation in `text`;
-    - "unwatched": the video `title` has been watched to `score` percent.
+    - "unwatched": the video `title` has been watched to `score` percent;
+    - "unopened": most of the class has opened the material `title`, whose link is in `text`.
 
     `title` is that of the version that the student did. `marked_in` is as in the gradebook.
     """

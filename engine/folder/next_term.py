@@ -1,7 +1,10 @@
 """Which of the answers in course.toml hold for the course, and so for its next term too."""
 
 from collections.abc import Collection, MutableMapping
+from datetime import timedelta
 from typing import Any
+
+from engine.course.syllabus import Assessment
 
 LASTING = (
     "items",
@@ -28,6 +31,18 @@ def drop_term_answers(document: MutableMapping[str, Any]) -> None:
             del items[title]
     for assessment in document.get("syllabus", {}).get("assessments", {}).values():
         assessment.pop("extensions", None)
+
+
+def move_deadlines(document: MutableMapping[str, Any], by: timedelta) -> None:
+    """Moves the syllabus to the new term. Holidays and links change too, so staff are asked to check it."""
+    assessments = document.get("syllabus", {}).get("assessments", {}).values()
+    dated = [assessment for assessment in assessments if assessment.keys() & {"due", "late_until", "link"}]
+    for assessment in dated:
+        old = Assessment.model_validate(assessment.unwrap())
+        for key in assessment.keys() & {"due", "late_until"}:
+            assessment[key] = getattr(old, key) + by
+    if dated or any("link" in topic for topic in document.get("topics", {}).values()):
+        document.setdefault("syllabus", {})["unchecked"] = True
 
 
 def _keep(table: MutableMapping[str, Any], keys: Collection[str]) -> None:

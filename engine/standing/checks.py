@@ -1,7 +1,6 @@
 """Mistakes in a syllabus, and whose standing is sure enough to tell them."""
 
 import difflib
-import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
@@ -13,6 +12,7 @@ from engine.course.settings import CourseSettings
 from engine.course.syllabus import moment_of, title_key
 from engine.course.table import WeeklyTable
 from engine.course.timetable import worded_at
+from engine.course.titles import numbers_in
 from engine.short_list import some
 from engine.standing.ledger import Ledger
 from engine.standing.scheme import Flags, Floats, Scheme
@@ -132,8 +132,8 @@ def _misspelt(scheme: Scheme, gradebook: Gradebook) -> dict[str, str]:
     return meant
 
 
-def _numbers(title: str) -> list[int]:
-    return [int(digits) for digits in re.findall(r"\d+", title)]
+def _numbers(title: str) -> list[str]:
+    return [digits.lstrip("0") for digits in numbers_in(title)]
 
 
 def _of_titles(ledger: Ledger, gradebook: Gradebook) -> Iterator[str]:

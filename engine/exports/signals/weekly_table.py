@@ -15,6 +15,7 @@ from engine.exports.registry import Download
 from engine.exports.signals.activity import activity_signals
 from engine.exports.signals.attendance import attendance_signals
 from engine.exports.signals.joiners_and_leavers import with_leavers_held, with_teachers_held
+from engine.exports.signals.materials import note_unopened
 from engine.exports.signals.posts import post_signals
 from engine.exports.signals.supplied import supplied_values
 
@@ -31,6 +32,7 @@ def build_table(course: CourseFiles, findings: FindingsBuilder) -> WeeklyTable:
     if course.week:
         for part in (activity_signals, attendance_signals, post_signals):
             signals |= part(course, findings)
+        note_unopened(course, findings)
     for name, found in signals.items():
         values[..., POSITION[name]] = found
     # Nobody is blamed for the weeks before they joined, nor for the one they joined in the middle of.
