@@ -62,10 +62,8 @@ def standing(course: CourseArgument, week: WeekOption = None, form: FormatOption
     table, shown = loaded.table, planning.feedback_audience(loaded, known)
     ledger = ledger_of(table, loaded.settings)
     if not ledger.scheme.complete:
-        cause = " ".join(ledger.scheme.faults) or "It gives no weights."
-        raise InputError(
-            f"{course}: no standing can be worked out from the syllabus. {cause} See: headway syllabus {course}"
-        )
+        cause = " ".join(ledger.scheme.faults) or "It has no weights."
+        raise InputError(f"{course}: the syllabus gives no standing. {cause} See: headway syllabus {course}")
     standings = ledger.standings.listed(worked_out(ledger, table))
     rows = (
         (who, *((own.earned, own.decided, own.needed) if own else (None, None, None)))

@@ -18,6 +18,8 @@ from engine.errors import InputError
 
 LOCK_FILE = ".lock"
 T = TypeVar("T")
+Amendment = Choice | Edit | Callable[[str], str]
+"""One key's new value, or a function that rewrites the file's text."""
 
 
 def replace_file(path: Path, content: bytes) -> None:
@@ -36,10 +38,10 @@ def replace_file(path: Path, content: bytes) -> None:
 
 
 @overload
-def answer(folder: Path, *edits: Choice | Edit) -> None: ...
+def answer(folder: Path, *edits: Amendment) -> None: ...
 @overload
-def answer(folder: Path, *edits: Choice | Edit, then: Callable[[], T]) -> T: ...
-def answer(folder: Path, *edits: Choice | Edit, then: Callable[[], object] = lambda: None) -> object:
+def answer(folder: Path, *edits: Amendment, then: Callable[[], T]) -> T: ...
+def answer(folder: Path, *edits: Amendment, then: Callable[[], object] = lambda: None) -> object:
     """Record answers, keeping the file's comments, and return what `then` does.
 
     If a value is not valid, or `then` raises, nothing is changed.
@@ -50,7 +52,7 @@ def answer(folder: Path, *edits: Choice | Edit, then: Callable[[], object] = lam
         original = path.read_bytes()
         text = path.read_text(encoding="utf-8-sig")
         for edit in edits:
-            text = _with(text, edit, path)
+            text = edit(text) if callable(edit) else _with(text, edit, path)
         parse_settings(text, path)
         replace_file(path.resolve(), text.encode())
         try:

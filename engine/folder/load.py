@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +24,7 @@ from engine.exports.signals.weekly_table import build_table
 from engine.folder.contents import Contents, read_contents
 from engine.folder.files_naming_student import find_files
 from engine.folder.new import EXPORTS_FOLDER
+from engine.folder.syllabus import report_on_syllabus, stated_syllabus
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,8 @@ class Course:
     findings: Findings
     assumes_yes: bool = False
     """The table has the marks that wait for confirmation, so nothing made from it may reach a student."""
+    stated_syllabus: Syllabus = field(default_factory=Syllabus)
+    """What the platform states, alone. It names no student."""
 
     @property
     def syllabus(self) -> Syllabus:
@@ -120,7 +123,11 @@ def _covering(contents: Contents, week: int | None, assume_yes: bool) -> Course:
 
 def _course(contents: Contents, week: int, latest: bool = True, assume_yes: bool = False) -> Course:
     findings = copy.deepcopy(contents.findings)
-    table = build_table(contents.after(week, latest, assume_yes), findings)
+    files = contents.after(week, latest, assume_yes)
+    table = build_table(files, findings)
+    stated = stated_syllabus(files, table.gradebook)
+    settings = contents.settings.model_copy(update={"syllabus": contents.settings.syllabus.over(stated)})
+    report_on_syllabus(table, settings, findings)
     if contents.settings.exports.outcome:
         table = replace(table, students=_with_outcome(contents, table.students))
     if week:
@@ -147,7 +154,7 @@ def _course(contents: Contents, week: int, latest: bool = True, assume_yes: bool
         tuple(findings.remarks),
         tuple(f"For {signal}, download {what}." for signal, what in DOWNLOADS.items() if signal not in have),
     )
-    return Course(contents.folder, contents.settings, table, found, assume_yes)
+    return Course(contents.folder, settings, table, found, assume_yes, stated)
 
 
 def _is_earlier(download: Download, contents: Contents, week: int) -> bool:

@@ -15,7 +15,7 @@ from engine.course.syllabus import Assessment, Group, Syllabus, title_key
 from engine.errors import InputError
 from engine.exports.tables.dates import UnknownDateOrderError, moments
 from engine.exports.tables.read_tables import numbers, read_table
-from engine.folder.answers import answer, rewrite
+from engine.folder.answers import answer
 from engine.standing.checks import EXAM_WEEKS
 
 OF_ASSESSMENTS = ("group", "weight", "due", "late_until", "exam", "resit_of", "minimum", "link", "advice")
@@ -51,7 +51,7 @@ def _cells(values: Mapping[str, object]) -> list[object]:
 
 
 def read_syllabus_table(path: Path, settings: CourseSettings) -> tuple[Syllabus, dict[int, Topic]]:
-    """A table with a `title` column and any others of COLUMNS. A row with a `week` and no title is a topic."""
+    """A table with a `title` column and others of COLUMNS. A row with a `week` and no title is a topic."""
     table = read_table(path, COLUMNS)
     if "title" not in table or not set(table) & set(OF_ASSESSMENTS):
         raise InputError(
@@ -108,7 +108,7 @@ def _typed(table: pd.DataFrame, path: Path, settings: CourseSettings) -> dict[An
             times = moments(table[column], path, settings.timezone or "UTC", term, None)
         except UnknownDateOrderError as error:
             raise InputError(
-                f'{path}, row {error.row}: "{error.text}" could be either of two days. Write it as 2027-03-04 14:30.'
+                f'{path}, row {error.row}: "{error.text}" is ambiguous. Write it as 2027-03-04 14:30.'
             ) from None
         timed = table[column].str.contains("[:：]") | (times != times.dt.normalize())
         typed[column] = pd.Series(times.dt.to_pydatetime().to_numpy(), table.index, object).where(
@@ -181,4 +181,4 @@ def save_syllabus(folder: Path, table: Syllabus, topics: Mapping[int, Topic], st
         for week, topic in topics.items()
         for key, value in topic.model_dump(exclude_unset=True).items()
     ]
-    answer(folder, *edits, then=lambda: rewrite(folder, replaced))
+    answer(folder, *edits, replaced)
