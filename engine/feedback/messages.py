@@ -131,6 +131,9 @@ class Writer:
             return [*tasks[:1]]
         if outline.material:
             advice = [fact for fact in advice if fact.signal != "content_views"]
+        if tasks:
+            # Beside a real deadline, a nudge to visit more often is only a stock tip.
+            advice = [fact for fact in advice if not _is_a_nudge(fact)]
         # Named work is worth more of the little room than a habit is.
         named = [fact for fact in advice if fact.title or fact.quotes] if tasks or outline.material else []
         others = [fact for fact in advice if fact not in named]
@@ -226,6 +229,12 @@ class Writer:
 
 def _pick(wordings: tuple[str, ...], turn: int) -> str:
     return wordings[turn % len(wordings)]
+
+
+def _is_a_nudge(fact: Fact) -> bool:
+    return fact.signal == "forum_activity" or (
+        fact.kind == "low" and SIGNALS[POSITION[fact.signal]].maximum is None
+    )
 
 
 def _bare(step: Step) -> Step:

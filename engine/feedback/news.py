@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.course.signals import POSITION
 from engine.course.table import WeeklyTable
@@ -19,6 +20,11 @@ def last_told(told: Sequence[Sequence[Told]], teaching: Flags) -> Numbers:
     """The week of each student's last message or, for someone who had none, of the one they missed."""
     usual = previous_week(teaching)
     return np.array([messages[-1].week if messages else usual for messages in told], np.intp)
+
+
+def last_verdicts(told: Sequence[Sequence[Told]]) -> NDArray[np.str_]:
+    """Empty for a student who has had no message."""
+    return np.array([messages[-1].verdict if messages else "" for messages in told], str)
 
 
 def new_values(table: WeeklyTable, since: Numbers, teaching: Flags) -> Flags:

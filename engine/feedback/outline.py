@@ -12,6 +12,7 @@ from engine.course.settings import CourseSettings
 from engine.course.signals import NAMES, POSITION
 from engine.feedback.facts import CAN_CATCH_UP, FAIR_PERCENT, IMPROVEMENTS, RECENT_WEEKS, Conduct, Fact, Quote
 from engine.feedback.levels import IS_COUNT, IS_MARK, Flags, Floats, Numbers
+from engine.feedback.news import last_verdicts
 from engine.feedback.outlook import Ahead, Outlook
 from engine.feedback.week import Told, Verdict
 
@@ -200,7 +201,7 @@ def _situations(
     verdict = cohort.verdicts[:, -1]
     taught = cohort.enrolled & teaching_weeks(settings, week)
     previous = (taught[:, :-1] * np.arange(1, week)).max(axis=1, initial=0)
-    told = np.array([messages[-1].verdict if messages else "" for messages in cohort.told], str)
+    told = last_verdicts(cohort.told)
     modelled = np.where(previous > 0, cohort.verdicts[np.arange(len(verdict)), previous - 1], "")
     before = np.where(told != "", told, modelled)
     warned, encouraged = verdict == "warning", verdict == "encouragement"

@@ -57,9 +57,15 @@ class Outlook:
 
 
 def look_ahead(
-    ledger: Ledger, exact: Flags, verdict: NDArray[np.str_], since: Numbers, told: Flags, days: int
+    ledger: Ledger,
+    exact: Flags,
+    verdict: NDArray[np.str_],
+    since: Numbers,
+    before: NDArray[np.str_],
+    days: int,
 ) -> Outlook:
-    """`since` is the last message's week, `told` who really got one, and `days` how far off the next is."""
+    """`since` is the last message's week, and `before` its verdict if it came. The next is `days` away."""
+    told, warned = before != "", verdict == "warning"
     standings, pass_mark = ledger.standings, ledger.scheme.syllabus.likely_pass_mark
     new = (ledger.book.marked_in > since[:, None]) & ledger.named
     setbacks = setbacks_of(ledger)
@@ -68,7 +74,7 @@ def look_ahead(
     in_trouble = setbacks.any(axis=1) | (standings.mean < pass_mark - ROUNDING)
     out_of_reach = standings.out_of_reach & exact
 
-    chosen = _worth_naming(ledger, verdict == "warning", new, told, days)
+    chosen = _worth_naming(ledger, warned, new, told, days)
     value = ledger.worth + 1e-3 * ledger.exams
     order = np.lexsort((next_deadlines(ledger), -value.round(3)))
     # Someone who had no message when the result came still hears of it, unless its resit is named instead.
@@ -79,7 +85,7 @@ def look_ahead(
     results = _results(ledger, new & always_told(ledger) | unheard, setbacks, new)
 
     heavy = (ledger.worth >= HEAVY) & (new | chosen & (next_deadlines(ledger) <= ledger.now + days * DAY))
-    helps = heavy.any(axis=1) | (new & (ledger.worth > 0)).any(axis=1) & (verdict == "warning")
+    helps = heavy.any(axis=1) | warned & (before != "warning")
     said = _standings(ledger, helps & exact & ~out_of_reach, verdict != "encouragement")
     return Outlook(
         list(map(Ahead, results, said, map(tuple, tasks(ledger, chosen, order)))),
@@ -111,7 +117,7 @@ def _worth_naming(ledger: Ledger, warned: Flags, new: Flags, told: Flags, days: 
     soon = deadline <= ledger.now + (days + 1) * DAY
     near = ((ledger.worth >= HEAVY) | ledger.exams) & (deadline <= ledger.now + (days + 8) * DAY)
     for resit, first in ledger.scheme.resits.items():
-        near[:, resit] |= new[:, first] | warned | ~told
+        near[:, resit] = new[:, first] | ~told | (deadline[:, resit] <= ledger.now + (days + 15) * DAY)
     wait = np.nan_to_num((deadline - ledger.now) / DAY)
     # A week of small pieces must not crowd out an exam.
     rank = np.where(soon | near, -ledger.worth - ledger.exams - HEAVY * soon + wait / 1e3 - 1, wait)
@@ -146,5 +152,5 @@ def _standings(ledger: Ledger, helps: Flags, needs_a_target: Flags) -> list[Stan
     target &= ~(undecided & (ledger.scheme.minimums > needed[:, None])).any(axis=1)
     target &= ~(undecided & ledger.missed & (ledger.closes <= ledger.now)).any(axis=1)
     # Where only a resit can still bring a pass, the figures would say no more than that.
-    said = helps & (standings.earned >= 0.1) & (needed <= 100)
+    said = helps & (standings.decided >= HEAVY) & (standings.earned >= 1) & (needed <= 100)
     return replace(standings, needed=np.where(target, needed, np.nan)).listed(said)

@@ -29,7 +29,7 @@ from engine.feedback.levels import (
     scaled,
 )
 from engine.feedback.messages import Writer
-from engine.feedback.news import last_told, new_values, previous_week
+from engine.feedback.news import last_told, last_verdicts, new_values, previous_week
 from engine.feedback.outline import Cohort, outlines, recent_weeks, silent_students, teaching_weeks
 from engine.feedback.outlook import look_ahead
 from engine.feedback.profiles import describe_clusters
@@ -97,7 +97,7 @@ def plan_week(
     warned = verdicts[:, -1] == "warning"
     told = [[told for told in history.get(who, ()) if told.week < table.week] for who in member_ids]
     teaching = teaching_weeks(settings, table.week)
-    since, had_one = last_told(told, teaching), np.array(list(map(bool, told)), bool)
+    since, before = last_told(told, teaching), last_verdicts(told)
 
     everyone = ledger_of(table, settings, now)
     sure, standings = exact(everyone, table), everyone.standings.listed(worked_out(everyone, table))
@@ -113,7 +113,7 @@ def plan_week(
         assessment.gains[rows],
         _eligible(values, level, tree.numbers, ~warned, settings),
         told,
-        look_ahead(spoken, sure[rows], verdicts[:, -1], since, had_one, _days_to_next(settings, table.week)),
+        look_ahead(spoken, sure[rows], verdicts[:, -1], since, before, _days_to_next(settings, table.week)),
         good_marks=known_mean(known_mean(marks, 2), 1) >= BARS["quiz"].good,
         bad_marks=details.bad_marks(recent)
         | (marks[:, -len(recent) :] < LOWEST_MARK_PRAISED).any(axis=(1, 2)),
