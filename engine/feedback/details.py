@@ -29,7 +29,7 @@ class Detail(NamedTuple):
     new: bool
     closed: bool
     said: bool
-    """The outlook speaks of it, as an exam's result or as work that can still be handed in."""
+    """The outlook speaks of it, as an exam or as work that can still be handed in. Or it is hidden."""
 
 
 class Details:
@@ -46,7 +46,9 @@ class Details:
         cell = student[listed], columns[listed].astype(np.intp)
         closed, said = np.zeros((2, len(rows)), bool)
         closed[listed] = (ledger.closes <= ledger.now)[cell]
-        said[listed] = (always_told(ledger) | ledger.not_done & (ledger.closes > ledger.now))[cell]
+        said[listed] = (always_told(ledger) | ~ledger.named | ledger.not_done & (ledger.closes > ledger.now))[
+            cell
+        ]
         marked_in = rows["marked_in"].where(rows["marked_in"] > 0, rows["week"]).to_numpy()
         self.rows = rows.assign(student=student, new=marked_in > since[student], closed=closed, said=said)
 
@@ -155,7 +157,11 @@ class Details:
             fact = fact._replace(kind="none", weeks=tuple(weeks[-1:] if item.closed and only_news else weeks))
             return _about(fact, item)._replace(not_handed_in=item.kind == "not_handed_in", closed=item.closed)
         if fact.signal in MARKS and itemised:
-            if not marks or marks[0].score >= max(BARS[fact.signal].enough, self.pass_mark):
+            # A step that passes, such as "Competent", is no shortfall.
+            enough = (
+                FAIR_PERCENT if marks and marks[0].word else max(BARS[fact.signal].enough, self.pass_mark)
+            )
+            if not marks or marks[0].score >= enough:
                 return None
             fact = _about(fact._replace(kind="low", weeks=fact.weeks[-1:]), marks[0])
             fact = fact._replace(comment=clipped(guidance(marks[0].text), COMMENT_BYTES))

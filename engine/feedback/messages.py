@@ -137,7 +137,14 @@ class Writer:
         # Named work is worth more of the little room than a habit is.
         named = [fact for fact in advice if fact.title or fact.quotes] if tasks or outline.material else []
         others = [fact for fact in advice if fact not in named]
-        steps: list[Step] = [*tasks, *named, *filter(None, [outline.material]), *others, *self.topics]
+        steps: list[Step] = [
+            *tasks,
+            *named,
+            *outline.ahead.later,
+            *filter(None, [outline.material]),
+            *others,
+            *self.topics,
+        ]
         return steps[:MOST_STEPS]
 
     def _ever_shorter(self, praise: list[Fact], steps: list[Step]) -> Iterator[tuple[list[Fact], list[Step]]]:

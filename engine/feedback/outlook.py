@@ -38,7 +38,9 @@ class Ahead(NamedTuple):
     standing: Standing | None = None
     """With `needed` only where the student should be told it."""
     tasks: tuple[Task, ...] = ()
-    """The most valuable first."""
+    """The most valuable first, and the others that are due before the next message."""
+    later: tuple[Task, ...] = ()
+    """Those that the next message can still name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +89,12 @@ def look_ahead(
     heavy = (ledger.worth >= HEAVY) & (new | chosen & (next_deadlines(ledger) <= ledger.now + days * DAY))
     helps = heavy.any(axis=1) | warned & (before != "warning")
     said = _standings(ledger, helps & exact & ~out_of_reach, verdict != "encouragement")
+    place = order.argsort(axis=1)
+    leads = place == np.where(chosen, place, np.inf).min(axis=1, keepdims=True, initial=np.inf)
+    pressing = leads | _soon(ledger, days)
+    named = (map(tuple, tasks(ledger, chosen & part, order)) for part in (pressing, ~pressing))
     return Outlook(
-        list(map(Ahead, results, said, map(tuple, tasks(ledger, chosen, order)))),
+        list(map(Ahead, results, said, *named)),
         has_standing=standings.decided > 0,
         doing_well=(standings.mean >= pass_mark + DOING_WELL * (100 - pass_mark)) & ~in_trouble,
         in_trouble=np.asarray(in_trouble),
@@ -109,12 +115,17 @@ def always_told(ledger: Ledger) -> Flags:
     return np.asarray(told)
 
 
+def _soon(ledger: Ledger, days: int) -> Flags:
+    """The next message would come too late for it, or less than a day before."""
+    return np.asarray(next_deadlines(ledger) <= ledger.now + (days + 1) * DAY)
+
+
 def _worth_naming(ledger: Ledger, warned: Flags, new: Flags, told: Flags, days: int) -> Flags:
     """What is due before the next message, then what is big and near. Failing both, whatever is next."""
     deadline = next_deadlines(ledger)
     # Where the files can't show who handed work in, its late window is no news to most of the class.
     possible = still_open(ledger) & ((ledger.due > ledger.now) | ledger.missed | warned[:, None])
-    soon = deadline <= ledger.now + (days + 1) * DAY
+    soon = _soon(ledger, days)
     near = ((ledger.worth >= HEAVY) | ledger.exams) & (deadline <= ledger.now + (days + 8) * DAY)
     for resit, first in ledger.scheme.resits.items():
         near[:, resit] = new[:, first] | ~told | (deadline[:, resit] <= ledger.now + (days + 15) * DAY)

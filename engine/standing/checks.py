@@ -83,11 +83,10 @@ def disagrees_with_platform(ledger: Ledger) -> Flags:
 
 def _of_students(ledger: Ledger, table: WeeklyTable, enrolled: Flags) -> Iterator[str]:
     ids, titles = table.students.index, np.array(ledger.scheme.titles)
-    # No student is named with a figure, since some may be in a study's other arm.
-    if count := int((disagrees_with_platform(ledger) & enrolled).sum()):
+    if len(differing := np.flatnonzero(disagrees_with_platform(ledger) & enrolled)):
         yield (
-            f"The platform's course total disagrees with these weights for {count:,} of {enrolled.sum():,} "
-            "students, so they are not told where they stand. Correct the weights, here or on the platform. "
+            f"The platform's course total disagrees with these weights for {some(ids[differing])}, "
+            "so they are not told where they stand. Check the weights, and who is excused from what. "
             "If the syllabus is right as it is, set overrules_platform = true."
         )
     if (words := _in_words(ledger)[enrolled].any(axis=0)).any():

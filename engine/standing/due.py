@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from engine.course.gradebook import Progress
 from engine.course.syllabus import END_OF_DAY
 from engine.standing.ledger import Ledger, Moments
 from engine.standing.scheme import Flags
@@ -60,7 +61,9 @@ def tasks(ledger: Ledger, chosen: Flags, order: np.ndarray) -> list[list[Task]]:
     scheme = ledger.scheme
     titles, assessments = scheme.titles, scheme.assessments
     dropping = {column: pool for pool in scheme.pools if pool.drop_lowest for column in pool.columns}
-    worth = ledger.worth.copy()
+    # Work that was not set for a student may or may not pass its weight on, so no figure is given then.
+    unsure = (ledger.book.progress == Progress.NOT_SET).any(axis=1, keepdims=True)
+    worth = ledger.worth * ~(unsure & ~np.isclose(ledger.worth, scheme.points, rtol=0.01))
     for column, pool in dropping.items():
         worth[:, column] = ledger.worth[:, pool.columns].sum(axis=1) * (ledger.worth[:, column] > 0)
 

@@ -51,6 +51,8 @@ class Ledger:
                 for name in cells:
                     getattr(book, name)[own, column] = getattr(gradebook, name)[own, at]
                 book.extended_to[:, column] = book.extended_to[:, column].astype("datetime64[m]")
+            if assessment.hidden:
+                _withhold(book, column)
             for student_id in assessment.extensions.keys() & rows.keys():
                 book.extended_to[rows[student_id], column] = moment_of(assessment.extensions[student_id])
         return cls(scheme, book, np.datetime64(now, "s"))
@@ -86,7 +88,7 @@ class Ledger:
         """It was due, and either marking is over or the files show that it was not handed in."""
         seen_until = _moments([work.submissions_as_of for work in self.book.works])
         shown = (self.book.progress == Progress.NO_MARK) | (seen_until >= self.due) & ~self.exams
-        missed = self.not_done & shown & ~(self.due > self.now) & ~self.book.uncertain
+        missed = self.not_done & shown & ~(self.due > self.now) & ~self.book.uncertain & self.named
         missed[:, list(self.scheme.resits)] = False
         return np.asarray(missed)
 
@@ -160,6 +162,11 @@ class Ledger:
             score=np.where(later, np.nan, book.score),
         )
         return replace(self, book=book, now=np.datetime64(now, "s"))
+
+
+def _withhold(book: Gradebook, column: int) -> None:
+    book.progress[book.progress[:, column] > Progress.WITHHELD, column] = Progress.WITHHELD
+    book.score[:, column], book.word[:, column], book.marked_in[:, column] = np.nan, "", 0
 
 
 def _moments(deadlines: Sequence[datetime | date | None]) -> Moments:
