@@ -6,16 +6,19 @@ from pathlib import Path
 
 KNOWN_FILE = "known-students.csv"
 """Written from the other files, so it is no news."""
+PULLS_FOLDER = "pulls"
+QUIET_PULL = ".quiet.json"
+"""Ends the name of a pull that was made while a draft was waiting, and is no reason to draft again."""
 INPUTS = {".toml", ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".safetensors"}
 
 
 def fingerprint(folder: Path) -> str:
     """A hash of the names and contents of what Headway reads. A saved preview page does not change it."""
     files = [path for path in folder.glob("*") if path.suffix.lower() in INPUTS and path.name != KNOWN_FILE]
-    files += [path for inner in ("exports", "templates") for path in (folder / inner).rglob("*")]
+    files += [path for inner in ("exports", "templates", PULLS_FOLDER) for path in (folder / inner).rglob("*")]
     digest = hashlib.sha256()
     for path in sorted(files):
-        if path.name.startswith((".", "~$")) or not path.is_file():
+        if path.name.startswith((".", "~$")) or path.name.endswith(QUIET_PULL) or not path.is_file():
             continue
         try:
             status = path.stat()

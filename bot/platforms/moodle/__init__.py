@@ -1,0 +1,1 @@
+"""Moodle, through the web services of its mobile app."""
