@@ -60,7 +60,9 @@ def keep_post(pull: Pull, author: object, post_id: object, post: Post) -> None:
 
 def changed_threads(pull: Pull, before: Pull, always: Collection[str] = ()) -> list[str]:
     """The threads of `pull` that must be fetched. The posts of the others are carried over."""
-    same = {thread for thread, stamp in pull.threads.items() if before.threads.get(thread) == stamp} - {*always}
+    same = {thread for thread, stamp in pull.threads.items() if before.threads.get(thread) == stamp} - {
+        *always
+    }
     pull.posts |= {key: post for key, post in before.posts.items() if post.thread in same}
     return [thread for thread in pull.threads if thread not in same]
 

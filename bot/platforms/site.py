@@ -9,7 +9,7 @@ from importlib.metadata import version
 from typing import Any, Self, TypeVar
 
 import httpx
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from bot.config import on_loopback
 from bot.platforms.address import origin_of
@@ -22,10 +22,6 @@ WAITS = (1, 4, 15, 40)
 FAULT_TRIES = 3
 """A site that is down or silent is given up on sooner: the next pull will try again."""
 LONGEST_WAIT = 120
-
-
-class Reply(BaseModel):
-    """The fields that Headway uses of something that a platform sends. The rest are dropped on arrival."""
 
 
 class Site:

@@ -77,7 +77,9 @@ def save_pull(folder: Path, pull: Pull, taken: datetime, calendar: Calendar, qui
         taken = taken.astimezone(UTC).replace(microsecond=0)
         if last and taken <= last:
             taken = last + timedelta(seconds=1)
-        if pull != before or (last and calendar.week_at(last) < min(calendar.week_at(taken), calendar.weeks + 1)):
+        if pull != before or (
+            last and calendar.week_at(last) < min(calendar.week_at(taken), calendar.weeks + 1)
+        ):
             change = _difference(before or Pull(pull.summary), pull, taken, last)
             _write(pulls / f"{taken:%Y%m%dT%H%M%SZ}{QUIET_PULL if quiet else '.json'}", change)
         if not quiet:

@@ -16,17 +16,25 @@ def read_discussions(api: CanvasApi, occasion: Occasion, pull: Pull) -> None:
         for topic in api.each(replies.Topic, "discussion_topics", DISCUSSIONS)
         if topic.published and topic.posted_at
     }
-    pull.threads |= {key: f"{one.last_reply_at} {one.discussion_subentry_count}" for key, one in topics.items()}
+    pull.threads |= {
+        key: f"{one.last_reply_at} {one.discussion_subentry_count}" for key, one in topics.items()
+    }
     # A reply in a group may leave no trace on the course's own topic, so a lively one is always fetched.
     lively = {post.thread for post in occasion.before.posts.values() if post.at > occasion.now - RECENT}
     lively |= {key for key, one in topics.items() if (one.posted_at or occasion.now) > occasion.now - RECENT}
-    changed = changed_threads(pull, occasion.before, {key for key in lively & topics.keys() if topics[key].group_topic_children})
+    changed = changed_threads(
+        pull, occasion.before, {key for key in lively & topics.keys() if topics[key].group_topic_children}
+    )
     for done, key in enumerate(changed, 1):
         topic = topics[key]
         if topic.author and topic.posted_at:
-            keep_post(pull, topic.author.id, f"topic {key}", Post(key, topic.posted_at, topic.message or "", True))
+            keep_post(
+                pull, topic.author.id, f"topic {key}", Post(key, topic.posted_at, topic.message or "", True)
+            )
         paths = [f"discussion_topics/{key}/view"] if topic.discussion_subentry_count else []
-        paths += [f"/groups/{one.group_id}/discussion_topics/{one.id}/view" for one in topic.group_topic_children]
+        paths += [
+            f"/groups/{one.group_id}/discussion_topics/{one.id}/view" for one in topic.group_topic_children
+        ]
         for path in paths:
             tree = api.get(replies.View, path, DISCUSSIONS, {"include_new_entries": 1})
             # The tree is cached. The new entries correct it.

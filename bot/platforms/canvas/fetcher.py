@@ -17,7 +17,9 @@ ANALYTICS = "Analytics - view pages"
 ANALYTICS_LAG = timedelta(hours=24)
 """Canvas caches a student's page views for 12 hours, and counts them with some delay."""
 NO_ANALYTICS = f'Page views were not read, so activity is days active: they need "{ANALYTICS}".'
-NO_DISCUSSIONS = f'Discussions were not read: the account needs "{DISCUSSIONS}", and to see replies before posting.'
+NO_DISCUSSIONS = (
+    f'Discussions were not read: the account needs "{DISCUSSIONS}", and to see replies before posting.'
+)
 NO_QUIZZES = f'Wrong answers were not read: the account needs "{QUIZZES}".'
 
 
@@ -59,9 +61,13 @@ class Canvas:
         clicks = {key: count for key, count in before.clicks.items() if student_in(key) in pull.members}
         counted = set(enrolled(before)) if before.summary.has_clicks else set()
         since = (occasion.before_taken or occasion.now) - ANALYTICS_LAG
-        students = [one for one in enrolled(pull) if one not in counted or pull.last_seen.get(one, since) > since]
+        students = [
+            one for one in enrolled(pull) if one not in counted or pull.last_seen.get(one, since) > since
+        ]
         for done, student in enumerate(students, 1):
             activity = self.api.get(replies.Activity, f"analytics/users/{student}/activity", ANALYTICS)
-            clicks |= {key_of(student, int(hour.timestamp())): count for hour, count in activity.page_views.items()}
+            clicks |= {
+                key_of(student, int(hour.timestamp())): count for hour, count in activity.page_views.items()
+            }
             occasion.progress("Activity", done, len(students))
         return clicks

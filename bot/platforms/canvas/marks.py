@@ -32,7 +32,9 @@ def read_work(api: CanvasApi, course: replies.Course, pull: Pull) -> dict[str, r
     query = {"include[]": ["assignments"], "override_assignment_dates": "false"}
     groups = list(api.each(replies.AssignmentGroup, "assignment_groups", "Course Content - view", query))
     for group in groups:
-        group.assignments = [one for one in group.assignments if one.published and one.grading_type != "not_graded"]
+        group.assignments = [
+            one for one in group.assignments if one.published and one.grading_type != "not_graded"
+        ]
     categories, weights = _weighting(groups, bool(course.apply_assignment_group_weights))
     pull.summary = replace(pull.summary, categories=categories)
     if categories and all(category.weight is None for category in categories):
@@ -69,7 +71,9 @@ def read_submissions(
         "include[]": ["submission_comments", "visibility"],
     }
     staff = {number for number, member in pull.members.items() if member.staff}
-    for done, student in enumerate(api.each(replies.StudentSubmissions, "students/submissions", MARKS, query)):
+    for done, student in enumerate(
+        api.each(replies.StudentSubmissions, "students/submissions", MARKS, query)
+    ):
         occasion.progress("Marks", min(done, len(students)), len(students))
         for one in student.submissions:
             if str(one.user_id) in students and (assignment := assignments.get(str(one.assignment_id))):
@@ -94,7 +98,9 @@ def _state(one: replies.Submission, assignment: replies.Assignment) -> CellState
     if one.excused:
         return "excused"
     # A quiz with an unmarked essay has a score already, with that essay at 0.
-    if one.workflow_state == "pending_review" or (one.submitted_at and not one.grade_matches_current_submission):
+    if one.workflow_state == "pending_review" or (
+        one.submitted_at and not one.grade_matches_current_submission
+    ):
         return "submitted"
     if one.score is not None:
         return "marked" if one.posted_at else "hidden"
@@ -103,7 +109,11 @@ def _state(one: replies.Submission, assignment: replies.Assignment) -> CellState
     if one.submitted_at or one.late_policy_status == "late":
         return "submitted"
     # Staff have set the deadline aside for this student, and Canvas gives no other.
-    waived = one.late_policy_status or one.custom_grade_status_id or (assignment.due_at and not one.cached_due_date)
+    waived = (
+        one.late_policy_status
+        or one.custom_grade_status_id
+        or (assignment.due_at and not one.cached_due_date)
+    )
     return "not_set" if waived else "missing"
 
 
@@ -125,10 +135,13 @@ def _weighting(
         exact &= not (rules.drop_highest or (drops[-1] and (rules.never_drop or len(set(points)) > 1)))
         shares.append((group.group_weight or 0) if weighted else sum(points[drops[-1] :]))
     exact &= abs(sum(shares) - 100) < 0.01 if weighted else sum(shares) > 0
-    categories, weights = [], {}
+    categories: list[Category] = []
+    weights: dict[int, float] = {}
     for (group, members), share, dropped in zip(counted, shares, drops, strict=True):
         weight = round(100 * share / sum(shares), 4) if exact else None
         categories.append(Category(group.name, weight, dropped))
         if weight is not None and not dropped:
-            weights |= {one.id: round(weight * _points(one) / sum(map(_points, members)), 4) for one in members}
+            weights |= {
+                one.id: round(weight * _points(one) / sum(map(_points, members)), 4) for one in members
+            }
     return tuple(categories), weights

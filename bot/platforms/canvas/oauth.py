@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
+from pydantic import BaseModel
+
 from bot.platforms.errors import PlatformError, Trouble
-from bot.platforms.site import Reply, Site, checked, json_in
+from bot.platforms.site import Site, checked, json_in
 
 NO_REDIRECT = "urn:ietf:wg:oauth:2.0:oob"
 """Canvas then ends on a page of its own, with the code in its address."""
@@ -37,13 +39,18 @@ class DeveloperKey:
     secret: str = field(repr=False)
 
 
-class Granted(Reply):
+class Granted(BaseModel):
     access_token: str
     refresh_token: str = ""
 
 
 def authorisation_url(key: DeveloperKey, redirect_uri: str, state: str) -> str:
-    query = {"client_id": key.client_id, "response_type": "code", "redirect_uri": redirect_uri, "state": state}
+    query = {
+        "client_id": key.client_id,
+        "response_type": "code",
+        "redirect_uri": redirect_uri,
+        "state": state,
+    }
     return f"{key.origin}/login/oauth2/auth?{urlencode(query | {'scope': ' '.join(SCOPES)})}"
 
 

@@ -29,7 +29,9 @@ def read_wrong_answers(
     }
     if not any(short.values()):
         return
-    shown = {quiz.id for quiz in api.each(replies.Quiz, "quizzes", QUIZZES) if _shows_answers(quiz, occasion.now)}
+    shown = {
+        quiz.id for quiz in api.each(replies.Quiz, "quizzes", QUIZZES) if _shows_answers(quiz, occasion.now)
+    }
     for key, students in short.items():
         if (quiz := assignments[key].quiz_id) not in shown:
             continue
@@ -53,7 +55,9 @@ def _shows_answers(quiz: replies.Quiz, now: datetime) -> bool:
 def _wrong(submission: replies.Submission, questions: dict[int, replies.Question]) -> tuple[WrongAnswer, ...]:
     """From the attempt whose score was kept, or else the last. A question drawn from a bank has no text."""
     attempts = [one for one in submission.submission_history if one and isinstance(one.submission_data, list)]
-    kept = max(attempts, key=lambda one: (one.score == submission.entered_score, one.attempt or 0), default=None)
+    kept = max(
+        attempts, key=lambda one: (one.score == submission.entered_score, one.attempt or 0), default=None
+    )
     answers = kept.submission_data if kept and isinstance(kept.submission_data, list) else []
     return tuple(
         WrongAnswer(

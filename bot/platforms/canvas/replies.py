@@ -1,13 +1,11 @@
 """The parts of Canvas's replies that Headway uses, under Canvas's own names."""
 
-from pydantic import AwareDatetime
-
-from bot.platforms.site import Reply
+from pydantic import AwareDatetime, BaseModel
 
 Moment = AwareDatetime | None
 
 
-class Dates(Reply):
+class Dates(BaseModel):
     start_at: Moment = None
     end_at: Moment = None
 
@@ -22,12 +20,12 @@ class Course(Dates):
     hide_final_grades: bool | None = False
 
 
-class Section(Reply):
+class Section(BaseModel):
     id: int
     name: str
 
 
-class User(Reply):
+class User(BaseModel):
     id: int
     name: str
     sortable_name: str = ""
@@ -36,12 +34,12 @@ class User(Reply):
     login_id: str | None = None
 
 
-class Grades(Reply):
+class Grades(BaseModel):
     current_score: float | None = None
     """Of posted marks only."""
 
 
-class Enrollment(Reply):
+class Enrollment(BaseModel):
     type: str
     enrollment_state: str
     course_section_id: int
@@ -51,7 +49,7 @@ class Enrollment(Reply):
     user: User
 
 
-class Assignment(Reply):
+class Assignment(BaseModel):
     id: int
     name: str
     html_url: str = ""
@@ -66,38 +64,38 @@ class Assignment(Reply):
     is_quiz_lti_assignment: bool = False
 
 
-class Rules(Reply):
+class Rules(BaseModel):
     drop_lowest: int = 0
     drop_highest: int = 0
     never_drop: list[int] = []
 
 
-class AssignmentGroup(Reply):
+class AssignmentGroup(BaseModel):
     name: str
     group_weight: float | None = None
     rules: Rules | None = None
     assignments: list[Assignment] = []
 
 
-class Comment(Reply):
+class Comment(BaseModel):
     author_id: int | None = None
     comment: str | None = None
 
 
-class Answer(Reply):
+class Answer(BaseModel):
     question_id: int
     correct: bool | str | None = None
     """Also "partial", and "defined" or "undefined" for what is marked by hand."""
 
 
-class Attempt(Reply):
+class Attempt(BaseModel):
     score: float | None = None
     attempt: int | None = None
     submission_data: list[Answer] | dict[str, object] | None = None
     """A table while the attempt is in progress."""
 
 
-class Submission(Reply):
+class Submission(BaseModel):
     assignment_id: int
     user_id: int
     workflow_state: str
@@ -116,11 +114,11 @@ class Submission(Reply):
     submission_history: list[Attempt | None] = []
 
 
-class StudentSubmissions(Reply):
+class StudentSubmissions(BaseModel):
     submissions: list[Submission]
 
 
-class Quiz(Reply):
+class Quiz(BaseModel):
     id: int
     hide_results: str | None = None
     one_time_results: bool | None = False
@@ -130,23 +128,23 @@ class Quiz(Reply):
     hide_correct_answers_at: Moment = None
 
 
-class Question(Reply):
+class Question(BaseModel):
     id: int
     question_text: str | None = None
     neutral_comments: str | None = None
     neutral_comments_html: str | None = None
 
 
-class GroupTopic(Reply):
+class GroupTopic(BaseModel):
     id: int
     group_id: int
 
 
-class Author(Reply):
+class Author(BaseModel):
     id: int | None = None
 
 
-class Topic(Reply):
+class Topic(BaseModel):
     id: int
     message: str | None = None
     author: Author | None = None
@@ -157,7 +155,7 @@ class Topic(Reply):
     group_topic_children: list[GroupTopic] = []
 
 
-class Entry(Reply):
+class Entry(BaseModel):
     id: int
     user_id: int | None = None
     message: str | None = None
@@ -166,10 +164,10 @@ class Entry(Reply):
     replies: list["Entry"] = []
 
 
-class View(Reply):
+class View(BaseModel):
     view: list[Entry]
     new_entries: list[Entry] = []
 
 
-class Activity(Reply):
+class Activity(BaseModel):
     page_views: dict[AwareDatetime, int]

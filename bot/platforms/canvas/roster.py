@@ -20,7 +20,11 @@ def read_roster(api: CanvasApi, course: replies.Course, occasion: Occasion, pull
     enrolments: dict[int, list[replies.Enrollment]] = defaultdict(list)
     for enrolment in api.each(replies.Enrollment, "enrollments", ROSTER, wanted):
         enrolments[enrolment.user.id].append(enrolment)
-    students = {"enrollment_type[]": ["student"], "include[]": ["email"], "enrollment_state[]": wanted["state[]"]}
+    students = {
+        "enrollment_type[]": ["student"],
+        "include[]": ["email"],
+        "enrollment_state[]": wanted["state[]"],
+    }
     emails = {user.id: user.email for user in api.each(replies.User, "users", ROSTER, students)}
     if emails and not any(emails.values()):
         note(pull, NO_ADDRESSES)
@@ -35,7 +39,9 @@ def read_roster(api: CanvasApi, course: replies.Course, occasion: Occasion, pull
             emails.get(number) or "",
             user.sis_user_id or "",
             user.login_id or "",
-            section=", ".join(sorted({sections.get(one.course_section_id, "") for one in active or own} - {""})),
+            section=", ".join(
+                sorted({sections.get(one.course_section_id, "") for one in active or own} - {""})
+            ),
             joined=min(one.created_at for one in own).astimezone(occasion.zone).date(),
             inactive="" if active else INACTIVE.get(own[0].enrollment_state, "inactive"),
         )

@@ -56,8 +56,10 @@ def read_activities(api: MoodleApi, now: datetime) -> dict[int, Activity]:
     }
 
 
-def read_materials(api: MoodleApi, course: replies.Course, activities: dict[int, Activity], pull: Pull) -> None:
-    """What there is to read or watch, where Moodle tracks its completion, and when each student completed it."""
+def read_materials(
+    api: MoodleApi, course: replies.Course, activities: dict[int, Activity], pull: Pull
+) -> None:
+    """What there is to read or watch, if Moodle tracks it, and when each student completed it."""
     tracked = {
         cmid: activity
         for cmid, activity in activities.items()

@@ -4,10 +4,12 @@ import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
+from pydantic import BaseModel
+
 from bot.platforms.address import CourseAddress
 from bot.platforms.errors import PlatformError, Trouble
 from bot.platforms.fetching import Progress, no_progress
-from bot.platforms.site import Reply, Site, checked, json_in
+from bot.platforms.site import Site, checked, json_in
 
 T = TypeVar("T")
 Arguments = Mapping[str, Any]
@@ -58,17 +60,17 @@ ACCOUNT_GONE = ("suspended", "userdeleted", "usernotconfirmed", "invaliduser", "
 """Errors about one student's account, which say nothing against the rest of a batch."""
 
 
-class Answer(Reply):
+class Answer(BaseModel):
     error: bool
     data: str = ""
     exception: str = ""
 
 
-class Answers(Reply):
+class Answers(BaseModel):
     responses: list[Answer]
 
 
-class Issued(Reply):
+class Issued(BaseModel):
     token: str
 
 
@@ -90,7 +92,7 @@ class MoodleApi:
         size: int = 100,
         excusing: Collection[str] = ACCOUNT_GONE,
     ) -> list[T | None]:
-        """One function for many sets of arguments, `size` a request. A call with an excused error gives None."""
+        """One function for many sets of arguments, `size` a request. An excused error gives None."""
         _read_only(function)
         found: list[T | None] = []
         while len(found) < len(calls):

@@ -54,22 +54,30 @@ def read_submissions(
                 _note_submission(pull, key_of(submission.userid, keys[number]), at)
         for flag in (flag for rows in (flags.assignments if flags else ()) for flag in rows.userflags):
             if cell := pull.cells.get(key := key_of(flag.userid, keys[number])):
-                state = "hidden" if flag.workflowstate in AWAITING_RELEASE and cell.points is None else cell.state
+                state = (
+                    "hidden" if flag.workflowstate in AWAITING_RELEASE and cell.points is None else cell.state
+                )
                 pull.cells[key] = replace(cell, state=state, due=flag.extensionduedate)
-    _apply_restrictions(api, {k: one for k, one in assignments.items() if activities[one.cmid].restricted}, pull)
+    _apply_restrictions(
+        api, {k: one for k, one in assignments.items() if activities[one.cmid].restricted}, pull
+    )
     _read_overrides(api, assignments, pull)
 
 
 def _note_submission(pull: Pull, key: str, at: datetime | None) -> None:
     if cell := pull.cells.get(key):
-        pull.cells[key] = replace(cell, state="submitted" if cell.state == "missing" else cell.state, handed_in=at)
+        pull.cells[key] = replace(
+            cell, state="submitted" if cell.state == "missing" else cell.state, handed_in=at
+        )
 
 
 def _apply_restrictions(api: MoodleApi, assignments: Mapping[str, replies.Assignment], pull: Pull) -> None:
     """Moodle's own list of participants allows for the restrictions on a section, which it does not show."""
     options = {"groupid": 0, "filter": "", "onlyids": True, "includeenrolments": False}
     calls = [{"assignid": assignment.id, **options} for assignment in assignments.values()]
-    found = api.each(list[replies.Participant], "mod_assign_list_participants", calls, "Restrictions", size=10)
+    found = api.each(
+        list[replies.Participant], "mod_assign_list_participants", calls, "Restrictions", size=10
+    )
     for work, participants in zip(assignments, found, strict=True):
         for student in set(enrolled(pull)) - {str(one.id) for one in participants or ()}:
             if (cell := pull.cells.get(key_of(student, work))) and cell.state == "missing":

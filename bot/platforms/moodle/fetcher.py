@@ -39,7 +39,9 @@ class Moodle:
         activities = read_activities(api, occasion.now)
         groups = read_roster(api, occasion, pull)
         modules = {
-            key: cmid for key, cmid in read_grades(api, course, activities, pull).items() if cmid in activities
+            key: cmid
+            for key, cmid in read_grades(api, course, activities, pull).items()
+            if cmid in activities
         }
         for key, cell in pull.cells.items():
             activity = activities.get(modules.get(thing_in(key), 0))
@@ -47,7 +49,9 @@ class Moodle:
                 pull.cells[key] = replace(cell, state="not_set")
         if enrolled(pull):
             all_assignments, all_quizzes = list_assignments(api), list_quizzes(api)
-            assignments = {key: all_assignments[cmid] for key, cmid in modules.items() if cmid in all_assignments}
+            assignments = {
+                key: all_assignments[cmid] for key, cmid in modules.items() if cmid in all_assignments
+            }
             quizzes = {key: all_quizzes[cmid] for key, cmid in modules.items() if cmid in all_quizzes}
             read_submissions(api, assignments, activities, occasion.now, pull)
             QuizReader(api, quizzes, functions).read(occasion, pull)
@@ -57,7 +61,9 @@ class Moodle:
             read_materials(api, course, activities, pull)
         with unless_refused(lambda: note(pull, NO_FORUMS)):
             read_forums(api, activities, occasion.before, pull)
-        weights = [part.weight for part in pull.summary.categories] + [part.weight for part in pull.work.values()]
+        weights = [part.weight for part in pull.summary.categories] + [
+            part.weight for part in pull.work.values()
+        ]
         if pull.work and not any(weights):
             note(pull, NO_WEIGHTS)
         return pull

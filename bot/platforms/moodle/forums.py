@@ -28,4 +28,9 @@ def read_forums(api: MoodleApi, activities: Mapping[int, Activity], before: Pull
     for key, reply in zip(threads, found, strict=True):
         for post in reply.posts if reply else ():
             if post.timecreated and not (post.isdeleted or post.isprivatereply):
-                keep_post(pull, post.author.id, post.id, Post(key, post.timecreated, post.message, not post.hasparent))
+                keep_post(
+                    pull,
+                    post.author.id,
+                    post.id,
+                    Post(key, post.timecreated, post.message, not post.hasparent),
+                )

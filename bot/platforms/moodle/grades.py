@@ -22,7 +22,7 @@ NUMBER = r"-?\d+([.,]\d+)?"
 def read_grades(
     api: MoodleApi, course: replies.Course, activities: Mapping[int, Activity], pull: Pull
 ) -> dict[str, int]:
-    """Fills in the work, its marks and the categories. Returns the course module of each piece that has one."""
+    """Fills in the work, its marks and the categories. Returns each activity's course module."""
     reports = _reports(api, pull)
     listed: dict[int, replies.ListedItem] = {}
     # Moodle before 4.2 lacks this function, and then gives no names for categories.
@@ -55,7 +55,9 @@ def read_grades(
             visible=activity.visible if activity else in_gradebook,
         )
         for student, grade in column.items():
-            pull.cells[key_of(student, item_id)] = _cell(grade, work, (student, item_id) in weighting.excluded)
+            pull.cells[key_of(student, item_id)] = _cell(
+                grade, work, (student, item_id) in weighting.excluded
+            )
     if course.showgrades:
         _note_totals(reports, pull)
     return {str(key): item.cmid for key, item in items.items() if item.cmid and not item.itemnumber}
@@ -132,7 +134,9 @@ def _note_totals(reports: Reports, pull: Pull) -> None:
     for student, grades in reports.items():
         hides = any(
             grade.graderaw is not None
-            and (grade.gradeishidden or pull.cells.get(key_of(student, key), Cell("marked")).state == "hidden")
+            and (
+                grade.gradeishidden or pull.cells.get(key_of(student, key), Cell("marked")).state == "hidden"
+            )
             for key, grade in grades.items()
         )
         for total in (grade for grade in grades.values() if grade.itemtype == "course" and not hides):

@@ -35,7 +35,10 @@ class QuizReader:
         for key, quiz in self.quizzes.items():
             # The mobile service can't read a quiz's overrides.
             pull.work[key] = replace(
-                pull.work[key], due=quiz.timeclose, deadlines_complete=not quiz.timeclose, tells_submission=True
+                pull.work[key],
+                due=quiz.timeclose,
+                deadlines_complete=not quiz.timeclose,
+                tells_submission=True,
             )
         cells = {
             (student, key): pull.cells[key_of(student, key)]
@@ -118,9 +121,10 @@ def _counted(attempts: list[replies.Attempt], method: int) -> replies.Attempt:
 def _wrong_answer(question: replies.Question, explained: bool) -> WrongAnswer:
     page = LexborHTMLParser(question.html)
     # Some kinds of question have their answer boxes, with the marking, inside their text.
-    for node in page.css(".qtext .subquestion, .qtext select, .qtext input, .qtext .accesshide"):
-        node.replace_with("…")
+    for box in page.css(".qtext .subquestion, .qtext select, .qtext input, .qtext .accesshide"):
+        box.replace_with("…")
     text, explanation = (
-        (node.inner_html or "") if (node := page.css_first(part)) else "" for part in (".qtext", ".generalfeedback")
+        (node.inner_html or "") if (node := page.css_first(part)) else ""
+        for part in (".qtext", ".generalfeedback")
     )
     return WrongAnswer(question.number or question.slot, text, explanation if explained else "")

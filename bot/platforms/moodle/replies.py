@@ -3,25 +3,23 @@
 import html
 from typing import Annotated
 
-from pydantic import AfterValidator, AwareDatetime, BeforeValidator
-
-from bot.platforms.site import Reply
+from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator
 
 Moment = Annotated[AwareDatetime | None, BeforeValidator(lambda seconds: seconds or None)]
 """Unix seconds, with 0 for none."""
 Name = Annotated[str, BeforeValidator(lambda text: text or ""), AfterValidator(html.unescape)]
 
 
-class Named(Reply):
+class Named(BaseModel):
     name: Name
     id: int = 0
 
 
-class SiteInfo(Reply):
+class SiteInfo(BaseModel):
     functions: list[Named]
 
 
-class Course(Reply):
+class Course(BaseModel):
     fullname: Name
     startdate: Moment = None
     enddate: Moment = None
@@ -30,16 +28,16 @@ class Course(Reply):
     enablecompletion: bool = False
 
 
-class Courses(Reply):
+class Courses(BaseModel):
     courses: list[Course]
 
 
-class Date(Reply):
+class Date(BaseModel):
     timestamp: Moment
     dataid: str = ""
 
 
-class Module(Reply):
+class Module(BaseModel):
     id: int
     name: Name
     modname: str
@@ -52,7 +50,7 @@ class Module(Reply):
     customdata: str = ""
 
 
-class CourseSection(Reply):
+class CourseSection(BaseModel):
     id: int
     section: int = 0
     visible: bool = True
@@ -61,31 +59,31 @@ class CourseSection(Reply):
     modules: list[Module]
 
 
-class ModuleSettings(Reply):
+class ModuleSettings(BaseModel):
     scale: str = ""
     gradepass: str = ""
 
 
-class ModuleDetails(Reply):
+class ModuleDetails(BaseModel):
     cm: ModuleSettings
 
 
-class Event(Reply):
+class Event(BaseModel):
     modulename: str | None = None
     instance: int | None = None
     eventtype: str
     timestart: Moment
 
 
-class Events(Reply):
+class Events(BaseModel):
     events: list[Event]
 
 
-class Role(Reply):
+class Role(BaseModel):
     shortname: str
 
 
-class User(Reply):
+class User(BaseModel):
     id: int
     fullname: Name
     firstname: Name = ""
@@ -96,25 +94,25 @@ class User(Reply):
     roles: list[Role] = []
 
 
-class GradedUsers(Reply):
+class GradedUsers(BaseModel):
     users: list[User]
 
 
-class Table(Reply):
+class Table(BaseModel):
     html: str
 
 
-class ListedItem(Reply):
+class ListedItem(BaseModel):
     id: int
     itemname: Name
     category: Name = ""
 
 
-class ListedItems(Reply):
+class ListedItems(BaseModel):
     gradeItems: list[ListedItem]
 
 
-class Grade(Reply):
+class Grade(BaseModel):
     id: int
     itemname: Name
     itemtype: str
@@ -137,126 +135,126 @@ class Grade(Reply):
     feedback: str | None = None
 
 
-class StudentGrades(Reply):
+class StudentGrades(BaseModel):
     useridnumber: str | None = None
     gradeitems: list[Grade]
 
 
-class Report(Reply):
+class Report(BaseModel):
     usergrades: list[StudentGrades]
 
 
-class Assignment(Reply):
+class Assignment(BaseModel):
     id: int
     cmid: int
     duedate: Moment
     cutoffdate: Moment
     nosubmissions: bool
-    introfiles: list[Reply] = []
+    introfiles: list[object] = []
 
 
-class CourseAssignments(Reply):
+class CourseAssignments(BaseModel):
     assignments: list[Assignment]
 
 
-class Assignments(Reply):
+class Assignments(BaseModel):
     courses: list[CourseAssignments]
 
 
-class Submission(Reply):
+class Submission(BaseModel):
     userid: int
     status: str
     timemodified: Moment
 
 
-class Flags(Reply):
+class Flags(BaseModel):
     userid: int
     extensionduedate: Moment
     workflowstate: str | None = None
 
 
-class AssignmentRows(Reply):
+class AssignmentRows(BaseModel):
     assignmentid: int
     submissions: list[Submission] = []
     userflags: list[Flags] = []
 
 
-class RowsByAssignment(Reply):
+class RowsByAssignment(BaseModel):
     assignments: list[AssignmentRows]
 
 
-class Participant(Reply):
+class Participant(BaseModel):
     id: int
     submitted: bool
     duedate: Moment = None
 
 
-class Quiz(Reply):
+class Quiz(BaseModel):
     id: int
     coursemodule: int
     timeopen: Moment = None
     timeclose: Moment = None
     grademethod: int = 1
-    introfiles: list[Reply] = []
+    introfiles: list[object] = []
 
 
-class Quizzes(Reply):
+class Quizzes(BaseModel):
     quizzes: list[Quiz]
 
 
-class Attempt(Reply):
+class Attempt(BaseModel):
     id: int
     state: str
     timefinish: Moment = None
     sumgrades: float | None = None
 
 
-class Attempts(Reply):
+class Attempts(BaseModel):
     attempts: list[Attempt]
 
 
-class Option(Reply):
+class Option(BaseModel):
     name: str
     value: int
 
 
-class ReviewOptions(Reply):
+class ReviewOptions(BaseModel):
     alloptions: list[Option]
 
 
-class Question(Reply):
+class Question(BaseModel):
     slot: int
     number: int | None = None
     state: str = ""
     html: str
 
 
-class Review(Reply):
+class Review(BaseModel):
     questions: list[Question]
 
 
-class Forum(Reply):
+class Forum(BaseModel):
     id: int
     cmid: int
     type: str
     numdiscussions: int = 1
 
 
-class Discussion(Reply):
+class Discussion(BaseModel):
     discussion: int
     timemodified: int
     numreplies: int
 
 
-class Discussions(Reply):
+class Discussions(BaseModel):
     discussions: list[Discussion]
 
 
-class Author(Reply):
+class Author(BaseModel):
     id: int | None = None
 
 
-class Post(Reply):
+class Post(BaseModel):
     id: int
     author: Author
     message: str
@@ -266,16 +264,15 @@ class Post(Reply):
     isprivatereply: bool
 
 
-class Posts(Reply):
+class Posts(BaseModel):
     posts: list[Post]
 
 
-class Status(Reply):
+class Status(BaseModel):
     cmid: int
     state: int
     timecompleted: Moment
-    overrideby: int | None = None
 
 
-class Statuses(Reply):
+class Statuses(BaseModel):
     statuses: list[Status]

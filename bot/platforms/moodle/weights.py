@@ -35,7 +35,9 @@ class Weighting:
         drops = {category: self._drop_rule(members) for category, members in self._members.items()}
         shares = self._top_shares() if not drops.get(self._top) else {}
         weights = {category: shares.get(self._totals.get(category, 0)) for category in self._members}
-        if shares and all(self._divide(category, weights[category], drops[category]) for category in self._inner):
+        if shares and all(
+            self._divide(category, weights[category], drops[category]) for category in self._inner
+        ):
             self.weights |= {key: shares[key] for key in self._members.get(self._top, ())}
         else:
             self.weights, weights = {}, {}
@@ -89,11 +91,15 @@ class Weighting:
         if len(members) == 1:
             return True
         if whole and not drops:
-            self.weights |= {key: round(weight * share, 3) for key, share in zip(members, whole[0], strict=True)}
+            self.weights |= {
+                key: round(weight * share, 3) for key, share in zip(members, whole[0], strict=True)
+            }
             return _alike(whole)
         # Work that is not marked yet is taken to count like the rest only where the marks so far all count
         # alike, and that is not just because they are out of the same.
-        equal = all(isclose(grade.weightraw or 0, 1 / len(row), abs_tol=CLOSE) for row in counted for grade in row)
+        equal = all(
+            isclose(grade.weightraw or 0, 1 / len(row), abs_tol=CLOSE) for row in counted for grade in row
+        )
         telling = any(len({grade.grademax for grade in row}) > 1 for row in counted)
         same_maxima = len({self._items[key].grademax for key in members}) == 1
         return equal and (telling or (same_maxima and any(len(row) > 1 for row in counted)))
@@ -111,4 +117,6 @@ def _counts(grade: Grade) -> bool:
 
 
 def _alike(rows: list[list[float]]) -> bool:
-    return all(isclose(one, other, abs_tol=CLOSE) for row in rows for one, other in zip(rows[0], row, strict=True))
+    return all(
+        isclose(one, other, abs_tol=CLOSE) for row in rows for one, other in zip(rows[0], row, strict=True)
+    )
