@@ -49,7 +49,9 @@ def main() -> None:
         pull_every(1, events, logged.students.index, folders["Daily pulls"])
         pull_every(7, events, logged.students.index, folders["Weekly pulls"])
         courses = {name: load_course(folder) for name, folder in folders.items()}
-        forecasts = {name: replay(one, {"": with_model(shipped_model())})[""] for name, one in courses.items()}
+        forecasts = {
+            name: replay(one, {"": with_model(shipped_model())})[""] for name, one in courses.items()
+        }
 
     failed = courses["The log"].table.students["passed"].to_numpy() == 0
     counts = scores.resamples(len(failed), RESAMPLES, seed=0)

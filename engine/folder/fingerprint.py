@@ -15,7 +15,9 @@ INPUTS = {".toml", ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".json", ".j
 def fingerprint(folder: Path) -> str:
     """A hash of the names and contents of what Headway reads. A saved preview page does not change it."""
     files = [path for path in folder.glob("*") if path.suffix.lower() in INPUTS and path.name != KNOWN_FILE]
-    files += [path for inner in ("exports", "templates", PULLS_FOLDER) for path in (folder / inner).rglob("*")]
+    files += [
+        path for inner in ("exports", "templates", PULLS_FOLDER) for path in (folder / inner).rglob("*")
+    ]
     digest = hashlib.sha256()
     for path in sorted(files):
         if path.name.startswith((".", "~$")) or path.name.endswith(QUIET_PULL) or not path.is_file():

@@ -27,7 +27,12 @@ def test_one_pull_gives_a_week_with_nothing_to_ask(pulled):
     assert waiting == (["Genetics check"] if "view.php" in pulled.server.url else [])
     assert {
         cell: pulled.cell(*cell)[0]
-        for cell in (("002608", "Lab 2"), ("002604", "Lab 2"), ("002607", "Lab 3"), ("002607", "Genetics check"))
+        for cell in (
+            ("002608", "Lab 2"),
+            ("002604", "Lab 2"),
+            ("002607", "Lab 3"),
+            ("002607", "Genetics check"),
+        )
     } == {
         ("002608", "Lab 2"): Progress.WITHHELD,
         ("002604", "Lab 2"): Progress.NO_MARK,
@@ -36,7 +41,10 @@ def test_one_pull_gives_a_week_with_nothing_to_ask(pulled):
     }
     assert pulled.cell("002611", "Lab 1")[0] is Progress.NOT_SET, "it was due before they joined"
     details = course.table.details
-    assert "Check your units: 3 < 5." in details["text"].tolist() and "Lab 4" not in details["title"][details["kind"] == "mark"].tolist()
+    assert (
+        "Check your units: 3 < 5." in details["text"].tolist()
+        and "Lab 4" not in details["title"][details["kind"] == "mark"].tolist()
+    )
     assert details["word"][details["title"] == "Poster"].isin(["Not yet", "Competent", "Excellent"]).all()
     assert not course.table.enrolled[course.table.students["name"] == "Ivan Petrov", -1].any()
 
@@ -46,7 +54,9 @@ def test_wrong_answers_come_with_the_platforms_explanations(pulled):
     pulled.pull(on(3, 0, 8))
     details = pulled.load().table.details
     wrong = details[(details["kind"] == "wrong_answer") & (details["student_id"] == "002607")]
-    assert wrong[["title", "text"]].to_numpy().tolist() == [["Plant cells have a wall.", "The wall is made of cellulose."]]
+    assert wrong[["title", "text"]].to_numpy().tolist() == [
+        ["Plant cells have a wall.", "The wall is made of cellulose."]
+    ]
 
 
 def test_a_later_pull_takes_back_a_mark_and_a_backtest_still_sees_it(pulled):
@@ -55,7 +65,10 @@ def test_a_later_pull_takes_back_a_mark_and_a_backtest_still_sees_it(pulled):
     course.cell("s02", "Lab 1").hidden, course.cell("s02", "Lab 2").points = True, None
     pulled.pull(on(6, 3))
     pulled.pull(on(7, 0, 8))
-    assert [pulled.cell("002602", title)[0] for title in ("Lab 1", "Lab 2")] == [Progress.WITHHELD, Progress.HANDED_IN]
+    assert [pulled.cell("002602", title)[0] for title in ("Lab 1", "Lab 2")] == [
+        Progress.WITHHELD,
+        Progress.HANDED_IN,
+    ]
     assert pulled.cell("002602", "Lab 1", week=5) == (Progress.MARKED, 60)
 
 
@@ -108,7 +121,10 @@ def test_a_week_in_which_someone_was_not_seen_is_blank_unless_they_are_known_to_
 def test_canvas_gives_page_views_or_else_days(canvas, tmp_path):
     pulled = pulled_from(canvas, tmp_path / "course")
     pulled.pull()
-    assert activity(pulled.load(), "002604") == [18, 12, 6, 6, 0, 0] and "clicks" not in pulled.load().table.sources
+    assert (
+        activity(pulled.load(), "002604") == [18, 12, 6, 6, 0, 0]
+        and "clicks" not in pulled.load().table.sources
+    )
     canvas.denied = {"activity"}
     pulled.pull()
     assert pulled.load().table.sources["clicks"] == "days"
@@ -116,7 +132,9 @@ def test_canvas_gives_page_views_or_else_days(canvas, tmp_path):
 
 
 def test_a_log_is_used_while_it_spans_the_week(from_moodle, shared):
-    shutil.copy(shared / "data/moodle-5/exports/log/logs_BIO101_20261228-0801.csv", from_moodle.folder / "exports")
+    shutil.copy(
+        shared / "data/moodle-5/exports/log/logs_BIO101_20261228-0801.csv", from_moodle.folder / "exports"
+    )
     from_moodle.pull()
     course = from_moodle.load()
     assert "clicks" not in course.table.sources and min(activity(course, "002601")) > 7

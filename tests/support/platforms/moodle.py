@@ -194,7 +194,7 @@ class Functions:
         assert handler == "participants" and resetpreferences is False
         rows = [
             f'<tr><th><a href="{self._server.origin}/user/view.php?id={one.number}&amp;course=2">'
-            f'{one.name}</a></th><td><div '
+            f"{one.name}</a></th><td><div "
             f'data-timeenrolled="{one.joined:%A}, {one.joined.day} {one.joined:%B %Y, %I:%M %p}">'
             "</div></td></tr>"
             for one in self._course.students[(pagenumber - 1) * pagesize :][:pagesize]
