@@ -56,6 +56,9 @@ class CourseSettings(Section):
     )
     start: date | None = Field(None, description="The first day of week 1. Needed to send or read exports.")
     timezone: str | None = Field(None, description='Such as "Europe/Dublin". Needed to send.')
+    platform: str | None = Field(
+        None, description="The course's page on Moodle or Canvas. `headway connect` sets it."
+    )
     breaks: tuple[int, ...] = Field((), description="Weeks with no teaching. They keep their numbers.")
     language: Language = Field("en", description="The language of messages, until a student picks another.")
     contact: str = Field("", max_length=200, description="The person that students are told to turn to.")

@@ -53,7 +53,9 @@ def weeks_covered(files: Sequence[Matched], settings: CourseSettings) -> int:
             set_weeks.setdefault(plain(title), Calendar.of(settings).week_of(moment_of(assessment.due)))
     for download in (file.download for file in files):
         export = download.export
-        if export.events is not None:
+        if export.authoritative:
+            continuous.append(download.week or 0)
+        elif export.events is not None:
             continuous += [ended_by(log_reach(download))] if export.span else []
         elif export.weekly is not None and not export.snapshot:
             filled = export.weekly[export.weekly.columns.intersection(list(NAMES))].notna().any(axis=1)

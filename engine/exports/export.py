@@ -155,6 +155,7 @@ FRAMES: Mapping[str, Mapping[str, Field]] = {
     },
     "answers": {
         "person": POSITION,
+        "item": Field(POSITION.dtype, 0),
         "at": TIME,
         "number": POSITION,
         "question": TEXT,
@@ -163,6 +164,8 @@ FRAMES: Mapping[str, Mapping[str, Field]] = {
         "explanation": ANY_TEXT,
     },
     "events": {"person": POSITION, "at": TIME, "action": Field("int8"), "count": NUMBER},
+    "visits": {"person": POSITION, "at": TIME, "count": ANY_NUMBER},
+    "idle": {"person": POSITION, "week": POSITION},
     "joins": {"person": POSITION, "at": TIME},
     "inactive": {"person": POSITION, "reason": TEXT, "at": ANY_TIME},
     "opened": {"person": POSITION, "material": POSITION, "at": ANY_TIME},
@@ -230,11 +233,15 @@ class Export:
     marks: pd.DataFrame | None = None
     """`item` is a position in `items`. `at` is when it was handed in; `due` is a student's own deadline."""
     answers: pd.DataFrame | None = None
-    """To the questions of its one quiz. `scored` if `wrong` comes from points, not from comparing answers."""
+    """To the questions of a quiz. `scored` if `wrong` comes from points, not from comparing answers."""
     events: pd.DataFrame | None = None
     """`action` is a position in ACTIONS."""
     places: frozenset[str] = frozenset()
     """The activities that its events were in. Logs that share none do not overlap."""
+    visits: pd.DataFrame | None = None
+    """Some of the moments at which students were on the site, with a `count` where they are page views."""
+    idle: pd.DataFrame | None = None
+    """The weeks in which a student is known not to have been on the site."""
     joins: pd.DataFrame | None = None
     inactive: pd.DataFrame | None = None
     """Who is listed but not enrolled now. `reason` is such as "suspended", and `at` since when."""

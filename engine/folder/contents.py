@@ -31,8 +31,9 @@ from engine.folder.corrections import (
     rosters_under,
     weekly_corrections,
 )
-from engine.folder.fingerprint import KNOWN_FILE
+from engine.folder.fingerprint import KNOWN_FILE, PULLS_FOLDER
 from engine.folder.new import EXPORTS_FOLDER
+from engine.pulls.reader import read_pulls
 from engine.safe_csv import FORMULA_STARTS
 
 KNOWN_COLUMNS = ("student_id", "id", "login", "email", "number", "name", "given_name", "section")
@@ -111,6 +112,10 @@ def read_contents(folder: Path, arriving: Mapping[str, bytes] | None = None) -> 
         downloads += read(shown, name, arriving[name] if name in arriving else read_bytes(shown))
     downloads = with_pages_joined(downloads)
     reports += map(_report, downloads)
+    if file_settings(PULLS_FOLDER, settings).use is not False and (pulls := read_pulls(folder, settings)):
+        newest = pulls[-1].export
+        reports.append(FileReport(PULLS_FOLDER, newest.kind, newest.notes, newest.left_out))
+        downloads += pulls
     downloads.sort(key=lambda download: download.order)
     uploads = any(download.uploaded for download in downloads)
     if ROSTER in own and uploads:

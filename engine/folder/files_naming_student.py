@@ -10,6 +10,7 @@ import numpy as np
 from engine.errors import InputError
 from engine.exports.tables.read_tables import read_bytes, read_sheets
 from engine.folder.contents import files_in, read_contents
+from engine.pulls.saved import pull_files
 
 WORD = re.compile(r"[\w+-]+(?:[.@][\w+-]+)*")
 
@@ -29,7 +30,8 @@ def find_files(folder: Path, student_ids: Collection[str]) -> list[Path]:
                 names.add(person.name.casefold())
     keys = {key.casefold() for key in keys if key}
     names = (names | {key for key in keys if not WORD.fullmatch(key)}) - {""}
-    return sorted(found | {path for path in set(files_in(folder)) - found if _names_any(path, keys, names)})
+    unread = set(files_in(folder)) - found - set(pull_files(folder))
+    return sorted(found | {path for path in unread if _names_any(path, keys, names)})
 
 
 def _names_any(path: Path, keys: set[str], names: set[str]) -> bool:

@@ -84,6 +84,8 @@ class _Reader:
             ],
             columns=list(Person._fields),
         ).astype(dict.fromkeys(Person._fields, object) | {"staff": bool})
+        self.titles: dict[str, str] = {}
+        """Of the work in the gradebooks so far, by key."""
         self.idle: list[tuple[int, int]] = []
 
     def _follow_roster(self, change: Change) -> None:
@@ -154,6 +156,16 @@ class _Reader:
             "reason": [self.members[number].inactive for number in left],
             "at": self._local(left.values()),
         }
+        items = [self._item(key, pull.work[key], words.get(at, ())) for key, at in column.items()]
+        self.titles |= {key: work.title for key, work in pull.work.items()}
+        # Deleted work is listed as no work, or earlier gradebooks would keep it alive. One that was made
+        # again under the same title takes the old one's place.
+        current = {work.title for work in pull.work.values()}
+        deleted = [
+            Item(title, key=key, total=True, visible=False)
+            for key, title in self.titles.items()
+            if title not in current and key not in pull.work
+        ]
         return Export(
             f"{pull.summary.platform} pull",
             self.people,
@@ -161,11 +173,9 @@ class _Reader:
             snapshot=True,
             authoritative=True,
             taken=self._moment(taken),
+            notes=(f"from {pull.summary.url}, as it stood on {self._moment(taken):%Y-%m-%d at %H:%M}",),
             left_out=pull.summary.notes,
-            items=(
-                *(self._item(key, pull.work[key], words.get(at, ())) for key, at in column.items()),
-                TOTAL,
-            ),
+            items=(*items, TOTAL, *deleted),
             groups=tuple(Group(one.name, one.weight, one.drop_lowest) for one in pull.summary.categories),
             marks=marks,
             answers=pd.DataFrame(answers).assign(wrong=True, scored=True),
@@ -173,6 +183,9 @@ class _Reader:
         )
 
     def _item(self, key: str, work: Work, words: Iterable[str]) -> Item:
+        if not work.visible:
+            # It keeps its weight, but students must not be sent to it, or blamed for it.
+            work = replace(work, link="", due=None, late_until=None, tells_submission=False)
         return Item(
             work.title,
             "quiz" if work.quiz else "practical",

@@ -81,7 +81,9 @@ def _doubt_stale_gradebook(course: CourseFiles, findings: FindingsBuilder) -> No
         return
     newest = books[-1]
     since = set(range((newest.week or 0) + 1, course.week + 1)) - set(course.settings.breaks)
-    if since and newest.export.marks is not None and newest.export.marks["points"].notna().any():
+    if since and newest.export.authoritative:
+        findings.doubts.append(f"The last pull is from before the end of week {course.week}. Pull again.")
+    elif since and newest.export.marks is not None and newest.export.marks["points"].notna().any():
         findings.doubts.append(
             f"The newest gradebook, {newest.name}, is from before the end of week {course.week}. "
             "Add a fresh one, unless nothing has been marked since."

@@ -58,7 +58,10 @@ class Entry:
         return merged([self.carried.model_copy(update={"maximum": None}), *own])
 
     def stated(self, name: str) -> Any:
-        """One field of `Item`, from the newest file that states it."""
+        """One field of `Item`, from the newest file that states it, or that says that there is none."""
+        file, newest = self.appearances[-1]
+        if file.download.export.authoritative and name in ("due", "late_until"):
+            return getattr(newest, name)
         return next((value for item in self.items if (value := getattr(item, name)) is not None), None)
 
     @property

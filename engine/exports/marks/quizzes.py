@@ -14,14 +14,21 @@ ATTEMPT = ["student", "item", "at"]
 
 def wrong_answers(book: Markbook, marks: pd.DataFrame) -> pd.DataFrame:
     """Details of kind "wrong_answer", from the attempt that counts, once classmates have taken the quiz."""
+    found = list(book.course.each("answers"))
+    # A pull holds just the answers that students can see now, and only from the attempts that count.
+    pulls = [file for file, _ in found if file.download.export.authoritative]
     frames = [
-        rows.assign(item=book.catalogue.positions[file][0]) for file, rows in book.course.each("answers")
+        rows.assign(item=book.catalogue.positions[file][rows["item"]], counts=file in pulls)
+        for file, rows in found
+        if file not in pulls[:-1]
     ]
     answers = pd.concat(frames, ignore_index=True) if frames else None
     explained = _explanations(book, answers)
     if answers is None:
         return marks.iloc[:0]
-    answers = answers[answers["at"].to_numpy() == book.best_attempt[answers["student"], answers["item"]]]
+    best = answers["at"].to_numpy() == book.best_attempt[answers["student"], answers["item"]]
+    pulled = answers.groupby(["student", "item"])["counts"].transform("any")
+    answers = answers[answers["counts"] | (best & ~pulled)]
     # Points say more than comparing a response with one right answer does, but only responses have the text.
     answers["question"] = (
         answers["question"]
@@ -36,13 +43,14 @@ def wrong_answers(book: Markbook, marks: pd.DataFrame) -> pd.DataFrame:
     answers["fixed"] = answers.groupby(["item", "number"])["question"].transform("nunique") == 1
     short = marks[(marks["kind"] == "mark") & marks["finished"] & (marks["value"] < 100)]
     wrong: pd.DataFrame = answers[answers["wrong"]].merge(short, on=["student", "item"])
+    wrong = wrong[wrong["finished"] | wrong["counts"]]
 
     titles, texts = [], []
-    for item, quiz, number, question, fixed in (
-        wrong[["item", "title", "number", "question", "fixed"]].to_numpy().tolist()
+    for item, quiz, number, question, fixed, stated in (
+        wrong[["item", "title", "number", "question", "fixed", "explanation"]].to_numpy().tolist()
     ):
         by_number = explained.get((item, str(number)), "") if fixed else ""
-        texts.append(explained.get((item, _key(question)), by_number))
+        texts.append(explained.get((item, _key(question)), by_number) or stated)
         titles.append(" ".join(question.split()) or f"{quiz}, Q{number}")
     return wrong.assign(kind="wrong_answer", title=titles, text=texts, score=np.nan)
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from engine.exports.course_files import CourseFiles, first_moment, log_reach
 from engine.exports.export import ACTIONS, Action
 from engine.exports.findings_builder import FindingsBuilder
+from engine.exports.signals.days_active import pulled_activity
 from engine.short_list import some
 
 COUNTED = {
@@ -71,6 +72,10 @@ def _merged(logs: list[Counts]) -> Counts:
 
 
 def activity_signals(course: CourseFiles, findings: FindingsBuilder) -> dict[str, NDArray[np.float64]]:
+    if (pulled := pulled_activity(course)) and not _spanned(course)[0][-1]:
+        clicks, source = pulled
+        findings.sources |= {"clicks": source} if source else {}
+        return {"clicks": clicks}
     if (events := events_of(course)) is None:
         return {}
     spanned, sure = _spanned(course)

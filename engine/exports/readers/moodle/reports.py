@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from engine.course.settings import CourseSettings
 from engine.exports.export import Export, Item, Listing, State, span_of
 from engine.exports.people import HEADERS, people_in
 from engine.exports.readers.gradebook import mark_rows
@@ -15,6 +16,12 @@ from engine.exports.words import any_of
 
 DONE, NOT_DONE = (re.compile(any_of(f"moodle.{key}"), re.I) for key in ("done", "not_done"))
 VIDEO = re.compile(f"(?<![a-z]){any_of('titles.video')}", re.I)
+
+
+def is_video(title: str, settings: CourseSettings) -> bool:
+    """By its title, or because course.toml says so."""
+    named = {plain(own) for own, item in settings.exports.items.items() if item.signal == "video"}
+    return bool(VIDEO.search(title)) or plain(title) in named
 
 
 def read_completion(source: Source) -> Export | None:
@@ -36,11 +43,10 @@ def read_completion(source: Source) -> Export | None:
         header if re.search(r"\d", header) else "" for header in (grid.headers[at + 1] for at in statuses)
     ]
     expected = source.moments(pd.Series(dates, [1] * len(statuses), object))
-    named = {plain(title) for title, item in source.settings.exports.items.items() if item.signal == "video"}
     items, frames = [], []
     for number, at in enumerate(statuses):
         title, due, done = grid.headers[at], expected.iloc[number], grid.at(at).str.match(DONE).to_numpy()
-        video = bool(VIDEO.search(title)) or plain(title) in named
+        video = is_video(title, source.settings)
         week = None if pd.isna(due) else source.week_of(due)
         items.append(
             Item(title, "video", 100, True, week=week) if video else Item(title, week=week, mention=True)
