@@ -25,6 +25,7 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("HEADWAY_DATABASE_URL", f"sqlite:///{tmp_path / 'headway.db'}")
     monkeypatch.setenv("HEADWAY_TELEGRAM_API_URL", NOWHERE)
     monkeypatch.setenv("HEADWAY_WECOM_API_URL", NOWHERE)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.chdir(tmp_path)
 
 

@@ -134,15 +134,15 @@ def _course(contents: Contents, week: int, latest: bool = True, assume_yes: bool
         doubt_last_week(table, contents.settings, findings)
     have = {*table.signals, *_offered(contents)}
     earlier = {
-        file.download.name for file in contents.class_list.files if _is_earlier(file.download, contents, week)
+        file.download.name: _is_earlier(file.download, contents, week) for file in contents.class_list.files
     }
     reports = (
         replace(
             file,
-            notes=(*file.notes, *findings.about.pop(file.name, ())),
-            attention=(*file.attention, *findings.attention.pop(file.name, ())),
+            notes=(*file.notes, *dict.fromkeys(findings.about.pop(file.name, ()))),
+            attention=(*file.attention, *dict.fromkeys(findings.attention.pop(file.name, ()))),
             items=tuple(findings.items.pop(file.name, ())),
-            earlier=file.name in earlier,
+            earlier=earlier.get(file.name, False),
         )
         for file in contents.reports
     )
@@ -167,7 +167,7 @@ def _offered(contents: Contents) -> Iterator[str]:
     """The signals whose files are there, even if those give no value yet."""
     for export in (file.download.export for file in contents.class_list.files):
         yield from (item.signal for item in export.items if not (item.total or item.mention))
-        if export.events is not None:
+        if export.events is not None or export.visits is not None:
             yield "clicks"
         if export.presence is not None:
             yield "attendance"

@@ -67,6 +67,8 @@ def _on_a_scale(book: Markbook, at: int) -> Reading | None:
         others = [name for name in scales if scales[name].steps and not any(map(step_number, words))]
         if name := next((name for name in (*named, *others) if covers(scales[name], words)), None):
             return _scored(book, at, name, scales[name], guessed=False)
+        if authoritative and not np.isnan(book.score[marked, at]).any() and not (stated and stated.passing):
+            return None  # The platform states what each word is worth.
         scale = propose_scale(words, stated, scales[named[0]] if named else None)
         complete = authoritative and bool(stated and stated.passing and not scale.blank)
         return _scored(book, at, (named or names[-1:])[0], scale, guessed=not complete)

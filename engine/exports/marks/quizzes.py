@@ -41,7 +41,7 @@ def wrong_answers(book: Markbook, marks: pd.DataFrame) -> pd.DataFrame:
     answers = answers.sort_values(["scored", "file"]).drop_duplicates([*ATTEMPT, "number"], keep="last")
     # With random questions, a number is only a position.
     answers["fixed"] = answers.groupby(["item", "number"])["question"].transform("nunique") == 1
-    short = marks[(marks["kind"] == "mark") & marks["finished"] & (marks["value"] < 100)]
+    short = marks[(marks["kind"] == "mark") & (marks["value"] < 100)]
     wrong: pd.DataFrame = answers[answers["wrong"]].merge(short, on=["student", "item"])
     wrong = wrong[wrong["finished"] | wrong["counts"]]
 
