@@ -110,14 +110,3 @@ def _key(value: str) -> str:
     value = value.removeprefix("mailto:").lstrip("#'=").strip('"')
     value = re.sub(r"^(\d+)\.0$", r"\1", value)
     return "" if value.lower() in BLANKS or re.fullmatch(r"\d[.,]\d+E\+\d+", value) else value
-
-
-def name_words(name: str) -> list[str]:
-    text = re.sub("[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", name[:200])).casefold()
-    return re.findall(r"[^\s,.;_()\-·]+", text)
-
-
-def name_keys(name: str) -> set[str]:
-    """What a name comes to with either part first, whatever its case, accents and spacing."""
-    parts = name_words(name)
-    return {"".join(parts[first:] + parts[:first]) for first in range(len(parts))}

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import pandas as pd
 
-from engine.exports.people import Person, name_keys
+from engine.exports.people import Person
 from engine.exports.tables.students_csv import merge_rosters
+from engine.names import name_keys
 
 KEYS = ("id", "email", "login")
 TELLING = {True: (*KEYS, "number"), False: ("id", "number")}

@@ -15,11 +15,12 @@ from engine.errors import InputError
 from engine.exports.export import Listing
 from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.identity.directory import TELLING, Directory, differ
-from engine.exports.people import Person, each, name_keys, name_words
+from engine.exports.people import Person, each
 from engine.exports.recognition import WEEKLY_TABLE
 from engine.exports.registry import Download, file_settings
 from engine.exports.tables.read_tables import plain
 from engine.exports.tables.students_csv import ROSTER_FILE
+from engine.names import name_keys, name_words
 from engine.short_list import some
 
 LEAST_SHARED = 0.25

@@ -14,8 +14,9 @@ from engine.exports.course_files import CourseFiles
 from engine.exports.export import Listing, State
 from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.identity.directory import differ
-from engine.exports.people import Person, each, name_keys
+from engine.exports.people import Person, each
 from engine.exports.registry import file_settings
+from engine.names import name_keys
 
 MOST_LEAVERS = 0.2
 """A gradebook that lacks more of the class than this is taken for a partial one."""
