@@ -42,6 +42,7 @@ def preview(
             planned.names,
             planned.forecasts,
             Wording(course),
+            {},
         )
         # It holds students' records, so a new file is for its owner alone.
         html.touch(0o600)
@@ -52,6 +53,10 @@ def preview(
         print_table(("student_id", "verdict", "text"), rows, form)
     elif not html:
         _print_messages(students, planned.names)
+    if not students:
+        from engine.feedback.page import why_nobody
+
+        remark(why_nobody(planned.settings, planned.plan.week))
     _sum_up(planned.plan.week, students, planned.findings, course)
 
 

@@ -8,9 +8,12 @@ from engine.course.findings import Findings
 from engine.course.settings import CourseSettings
 from engine.feedback.deadlines import standing_values
 from engine.feedback.pictures import class_trend_figure, dendrogram_figure
-from engine.feedback.week import StudentPlan, WeekPlan
+from engine.feedback.week import StudentPlan, Verdict, WeekPlan
 from engine.grades.result import Forecast
+from engine.prediction.risk import ENCOURAGE_BELOW, KEEP_UNTIL, WARN_FROM
 from engine.wording import Wording
+
+ORDER = ("warning", "unsure", "encouragement")
 
 
 def preview_page(
@@ -21,9 +24,11 @@ def preview_page(
     names: Mapping[str, str],
     forecasts: Mapping[str, Forecast],
     wording: Wording,
+    withheld: Mapping[str, str],
 ) -> str:
-    """The page for some of a plan's students. Its script draws a few at a time, so any class is quick."""
-    students = sorted(students, key=lambda student: (-student.risk, student.student_id))
+    """The page for some of a plan's students. `withheld` says, by id, why a message will not be sent."""
+    students = sorted(students, key=lambda each: (ORDER.index(each.verdict), -each.risk, each.student_id))
+    by_marks = bool(settings.syllabus.assessments)
     rows = [
         {
             "id": student.student_id,
@@ -36,6 +41,10 @@ def preview_page(
             "standing": student.standing and standing_values(student.standing),
             "language": student.language,
             "text": student.text,
+            "explanation": explanation(student.verdict, student.risk, by_marks)
+            if settings.method.can_be_unsure
+            else "",
+            "withheld": withheld.get(student.student_id, ""),
             "forecast": _rounded(forecasts.get(student.student_id)),
         }
         for student in students
@@ -57,7 +66,29 @@ def preview_page(
             if work.missed or work.failed
         ],
         students=rows,
+        why_nobody=why_nobody(settings, plan.week),
+        cuts={"warn": 100 * WARN_FROM, "keep": 100 * KEEP_UNTIL},
     )
+
+
+def why_nobody(settings: CourseSettings, week: int) -> str:
+    """Why a week has no messages to show."""
+    return " ".join(Wording().render("pages/preview_nobody.txt", study=settings.study, week=week).split())
+
+
+def explanation(verdict: Verdict, risk: float, by_marks: bool) -> str:
+    """For a verdict that the risk alone would not give, the name of its explanation in the template."""
+    if verdict == "warning" and risk < WARN_FROM:
+        return "warned_on_marks" if by_marks else "still_warned"
+    if verdict == "encouragement" and risk >= ENCOURAGE_BELOW:
+        return "still_encouraged"
+    if verdict != "unsure":
+        return ""
+    if risk >= WARN_FROM:
+        return "too_early"
+    if risk < ENCOURAGE_BELOW:
+        return "too_early_or_marks" if by_marks else "too_early"
+    return "just_under" if round(risk, 2) == WARN_FROM else ""
 
 
 def _rounded(forecast: Forecast | None) -> list[float] | None:

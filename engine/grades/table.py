@@ -1,7 +1,7 @@
 """A table of students, one row each, read from a file."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -25,6 +25,8 @@ ID_NAME = re.compile(
 )
 OTHER_ID_NAME = re.compile(r"(?i:(^|[\s_-])id)$|[a-z]I[Dd]$|^(?i:#|no\.?|index|row|序号|编号|unnamed: ?\d+)$")
 PERSON_NAME = re.compile(r"(student|learner|full)?(name)?|姓名")
+ONE_WORD = re.compile(r"[^\W\d_\u2e80-\ud7af]+(['’-][^\W\d_]+)*")
+"""A first name or a surname by itself. Chinese and Korean are left out, as their full names have no space."""
 SUMMARY_ROW = re.compile(
     r"(class|overall|grand)?(average|mean|median|total|sum)s?:?|pointspossible|平均分?|[合总]计"
 )
@@ -93,14 +95,29 @@ def _read(
     if len(cells) > MAX_STUDENTS:
         raise InputError(f"{path} is over the limit of {MAX_STUDENTS:,} rows. Split it.")
     free = [name for name in cells.columns if name not in columns]
-    # Beside a column of family names, "Name" holds given names, which students share.
-    in_parts = any(plain(name) in spellings(words("people.family_name")) for name in free)
-    kinds = [ID_NAME] if in_parts else [ID_NAME, PERSON_NAME]
-    named = [name for kind in kinds for name in free if kind.fullmatch(plain(name))]
-    key = id_column or next((name for name in named if (cells[name] != "").mean() > 0.5), None)
-    for label in {cells.columns[0], key or cells.columns[0]}:
+
+    def first_filled(is_header: Callable[[str], object]) -> str | None:
+        named = (name for name in free if is_header(plain(name)))
+        return next((name for name in named if (cells[name] != "").mean() > 0.5), None)
+
+    key, names = id_column or first_filled(ID_NAME.fullmatch), first_filled(PERSON_NAME.fullmatch)
+    for label in {cells.columns[0], key or names or cells.columns[0]}:
         cells = cells[np.array([not SUMMARY_ROW.fullmatch(plain(text)) for text in cells[label]], bool)]
-    return cells, key
+    if key:
+        return cells, key
+    family = first_filled(lambda header: header in spellings(words("people.family_name")))
+    given = first_filled(lambda header: header in spellings(words("people.given_name"))) or names
+    if given and family:
+        return cells.assign(**{given: (cells[given] + " " + cells[family]).str.strip()}), given
+    return cells, None if names is None or _are_shared_first_names(cells[names]) else names
+
+
+def _are_shared_first_names(column: "pd.Series[str]") -> bool:
+    """Two rows for "Ada" are two students, where two for "Ada Quill" or "s001" are one."""
+    names = column[column != ""]
+    return bool(
+        names.duplicated().any() and np.mean([bool(ONE_WORD.fullmatch(name)) for name in names]) > 0.5
+    )
 
 
 def _is_text(column: "pd.Series[str]") -> bool:

@@ -1,3 +1,4 @@
+{# Not used by the shipped page. A course's own preview.html, copied from 0.1.0, includes this to draw its messages. #}
 const PAGE = 40;
 const filters = document.getElementById("filters");
 const list = document.getElementById("students");
@@ -21,9 +22,6 @@ function card(student) {
   for (const reason of student.reasons) {
     part(".reasons").appendChild(document.createElement("li")).textContent = reason;
   }
-  const { earned, decided, needed } = student.standing ?? {};
-  part(".standing").hidden = !decided;
-  part(".standing").textContent = `${earned} of ${decided} points so far` + (needed ? `, needs ${needed}% on the rest` : "");
   part(".forecast").hidden = !student.forecast;
   card.querySelectorAll(".forecast b, .forecast span span").forEach((slot, place) => {
     slot.textContent = student.forecast?.[place] ?? "";

@@ -78,7 +78,8 @@ def test_a_model_with_no_skill_says_so_everywhere_and_headers_stay_text(headway)
     with browser_page(PHONE) as page:
         page.goto(Path("report.html").resolve().as_uri())
         assert "no better than guessing the mean" in page.inner_text("#verdict")
-        assert odd in page.inner_text("#selected")
+        assert f"only to make up the top 2: {odd}." in page.inner_text("main")
+        assert odd in page.text_content("figure >> nth=0") and odd not in page.inner_text("#selected")
         assert page.locator("img, b").count() == 0
         assert page.locator("figure svg").count() == 4
         assert page.locator("#scores tbody tr").count() == 8

@@ -6,7 +6,6 @@ import pytest
 
 from engine.folder.made_up import made_up_class, write_table
 from tests.engine.exports.made_up import Folder, email, gradebook, log, steady, text
-from tests.support.browser import LAPTOP, PHONE, browser_page, scrolls_sideways
 
 ODD_NAME = "</script><img src=x onerror=boom()> <3 & {{7*7}}"
 
@@ -67,31 +66,14 @@ def test_every_enrolled_student_of_a_real_course_gets_a_message(headway, shared)
     assert {row["student_id"] for row in rows if "\n\nHello,\n\n" in row["text"]} == enrolled
 
 
-@pytest.mark.parametrize(("students", "width"), [(20, LAPTOP), (3000, PHONE)])
-def test_the_page_stands_alone_and_can_be_searched(headway, tmp_path, students, width):
-    course, file = made_up_course(tmp_path / "course", students), tmp_path / "preview.html"
-    rows = json.loads(headway("preview", course, "--html", file, "--format", "json").out)
-    warnings = sum(row["verdict"] == "warning" for row in rows)
-    with browser_page(width) as page:
-        requests = []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(file.as_uri())
-        assert page.locator("figure > svg").count() == 2 and not scrolls_sideways(page)
-        assert page.locator(".student").count() == min(students, 40)
-        assert not page.locator(".forecast").first.is_visible()
-
-        page.select_option("[name=verdict]", "warning")
-        assert page.inner_text("#count") == f"{warnings:,} of {students:,} students"
-        if warnings > 80:
-            page.click("#more")
-            assert page.locator(".student.warning").count() == 80
-
-        page.select_option("[name=verdict]", "")
-        page.fill("[name=words]", "JOSE")
-        assert page.locator(".name").all_inner_texts() == ["José Madeup"]
-        page.fill("[name=words]", "s001")
-        assert page.inner_text(".name") == ODD_NAME and page.text_content(".bubble") == rows[0]["text"]
-        assert requests == [file.as_uri()] and not scrolls_sideways(page)
+def test_a_baseline_week_says_why_it_has_no_messages(headway, course, tmp_path):
+    with (course / "course.toml").open("a") as file:
+        file.write("[study]\nbaseline_weeks = 3\narms.a = { treatment = 'feedback', sections = ['A'] }\n")
+        file.write("arms.b = { treatment = 'nothing', sections = ['B'] }\n")
+    result = headway("preview", course, "--week", 2, "--html", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert "The first messages are about week 4." in result.err
+    assert "The first messages are about week 4." in page and "</b> Students" not in page
 
 
 def test_advice_quotes_what_the_downloads_hold(headway, tmp_path):

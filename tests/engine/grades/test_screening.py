@@ -5,7 +5,7 @@ import pytest
 from engine.errors import InputError
 from engine.grades.made_up import made_up_grades
 from engine.grades.screening import Requests, screen
-from engine.grades.table import read_grade_table
+from engine.grades.table import read_features, read_grade_table
 
 NOISE = np.random.default_rng(0).normal(size=60)
 
@@ -112,3 +112,29 @@ def test_counts_may_have_thousands_separators(frame, screened, mark):
 def test_bad_tables_are_refused_with_the_cause(frame, screened, change, message):
     with pytest.raises(InputError, match=message):
         screened(change(frame))
+
+
+FIRST = ["Ada", "Jean-Luc", "Zoë"] * 20
+LAST = ["Quill" + "a" * (n // 3) for n in range(60)]
+
+
+@pytest.mark.parametrize(
+    ("columns", "students", "first"),
+    [
+        ({"Name": FIRST, "Surname": LAST}, 60, "Ada Quill"),
+        ({"First name": FIRST, "Last name": LAST[:30] * 2}, 30, "Ada Quill"),
+        ({"Name": FIRST}, 60, "2"),
+        (
+            {"Name": [f"{first} {last}" for first, last in zip(FIRST, LAST[:30] * 2, strict=True)]},
+            30,
+            "Ada Quill",
+        ),
+        ({"姓名": [f"李{chr(0x5A1C + n)}" for n in range(30)] * 2}, 30, "李娜"),
+        ({"Student": [f"s{n}" for n in range(30)] * 2}, 30, "s0"),
+    ],
+)
+def test_with_no_id_only_a_full_name_makes_two_rows_one_student(frame, tmp_path, columns, students, first):
+    frame.assign(**columns).to_csv(tmp_path / "class.csv", index=False)
+    table = read_grade_table(tmp_path / "class.csv", "grade", None, ())
+    assert screen(table, Requests()).sample.students == students
+    assert read_features(tmp_path / "class.csv", ["visits"], None).index[0] == first
