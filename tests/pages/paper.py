@@ -14,7 +14,7 @@ def squeezed(text):
 
 
 def assert_prints_whole(page, texts=()):
-    """It fits its screen. On each paper its rows, notes and `texts` are there, and no heading ends a sheet."""
+    """It fits its screen. Each paper has its rows, notes and `texts`, and no heading ends a sheet."""
     assert not scrolls_sideways(page)
     wanted = list(
         map(squeezed, [*page.locator("tr, caption, figcaption, .note").all_text_contents(), *texts])

@@ -57,7 +57,8 @@ SHARED_PARTS = """
 <meta charset="utf-8"><link rel="stylesheet" href="students.css">
 {% call searchable() %}{% for name in names %}
 {% call student_row("s%d" % loop.index, name, "warning", 0.6) %}
-{{ risk_trend("warning", [none, 0.4, 0.6]) }}{{ reasons(["A moment"]) }}{{ message_card("Hi", "en", "Skipped.") }}
+{{ risk_trend("warning", [none, 0.4, 0.6]) }}{{ reasons(["A moment"]) }}
+{{ message_card("Hi", "en", "Skipped.") }}
 {% endcall %}{% endfor %}{% endcall %}
 <script src="search.js"></script>
 """
