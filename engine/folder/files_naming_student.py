@@ -10,6 +10,7 @@ import numpy as np
 from engine.errors import InputError
 from engine.exports.tables.read_tables import read_bytes, read_sheets
 from engine.folder.contents import files_in, read_contents
+from engine.names import folded
 from engine.pulls.saved import pull_files
 
 WORD = re.compile(r"[\w+-]+(?:[.@][\w+-]+)*")
@@ -27,8 +28,8 @@ def find_files(folder: Path, student_ids: Collection[str]) -> list[Path]:
         for student_id, person in zip(class_list.directory.ids, class_list.directory.students, strict=True):
             if student_id in student_ids:
                 keys |= {person.id, person.login, person.email}
-                names.add(person.name.casefold())
-    keys = {key.casefold() for key in keys if key}
+                names.add(folded(person.name))
+    keys = {folded(key) for key in keys if key}
     names = (names | {key for key in keys if not WORD.fullmatch(key)}) - {""}
     unread = set(files_in(folder)) - found - set(pull_files(folder))
     return sorted(found | {path for path in unread if _names_any(path, keys, names)})
@@ -43,7 +44,7 @@ def _names_any(path: Path, keys: set[str], names: set[str]) -> bool:
                 ids.update(
                     *(sheet.cells[:, at] for at, name in enumerate(headers) if name in ("studentid", "id"))
                 )
-    text = text.casefold()
+    text = folded(text)
     ids.update(re.findall(r"students\.\"?([\w-]+)", text))
     # A short number is as likely a mark or a week, so it counts only where an id stands.
     words = {word for word in WORD.findall(text) if not (word.isdigit() and len(word) < 5)}

@@ -18,6 +18,7 @@ from engine.prediction.model import Model
 from engine.prediction.pass_chance import Prospects
 from engine.prediction.term import Flags, Floats, Term
 from engine.standing.checks import ledger_of
+from engine.standing.setbacks import setbacks
 
 VERDICTS = np.array(["unsure", "warning", "encouragement"], object)
 UNSURE, WARNING, ENCOURAGEMENT = range(3)
@@ -74,6 +75,7 @@ def assess(
         risk = risk.clip(0.001, 0.999).round(4)
     if settings.method.can_be_unsure:
         verdict = verdicts(risk, evidence + limits.idle >= WEEKS_OF_EVIDENCE, prospects)
+        verdict[(verdict == ENCOURAGEMENT) & setbacks(table, settings)] = UNSURE
     else:
         verdict = np.where(risk >= WARN_FROM, WARNING, ENCOURAGEMENT)
     return Risks(
