@@ -41,7 +41,7 @@ class Canvas:
         api, course = self.api, self._course()
         pull = Pull(Summary("Canvas", api.address.url))
         read_roster(api, course, occasion, pull)
-        assignments = read_work(api, course, pull)
+        assignments = read_work(api, course, occasion.now, pull)
         read_submissions(api, assignments, occasion, pull)
         with unless_refused(lambda: note(pull, NO_QUIZZES)):
             read_wrong_answers(api, assignments, occasion, pull)

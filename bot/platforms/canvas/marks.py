@@ -2,6 +2,7 @@
 
 import html
 from dataclasses import replace
+from datetime import datetime
 
 from bot.platforms.canvas import replies
 from bot.platforms.canvas.api import CanvasApi
@@ -22,20 +23,28 @@ SEEN_BY_CANVAS = {
 """Ways of handing in that leave a submission. Paper does not, nor do most external tools."""
 WORDS = ("letter_grade", "gpa_scale", "pass_fail")
 NO_WEIGHTS = (
-    "Weights were not read: the course drops marks in a way that a syllabus can't express, or its groups' "
-    "weights don't add up to 100. Give the nearest under [syllabus] in course.toml."
+    "Weights were not read: the course drops marks in a way that a syllabus can't express, has undated work "
+    "that is not published, or has weights that don't add up to 100. Give them under [syllabus] in course.toml."
 )
 
 
-def read_work(api: CanvasApi, course: replies.Course, pull: Pull) -> dict[str, replies.Assignment]:
-    """Fills in the work and the categories. Returns the published assignments, by the key of their work."""
+def read_work(
+    api: CanvasApi, course: replies.Course, now: datetime, pull: Pull
+) -> dict[str, replies.Assignment]:
+    """Fills in the work and the categories. Returns the assignments, by the key of their work."""
     query = {"include[]": ["assignments"], "override_assignment_dates": "false"}
     groups = list(api.each(replies.AssignmentGroup, "assignment_groups", "Course Content - view", query))
+    # Unpublished work that is due later will count. Undated, it may as well be left over from another year.
+    undecided = any(
+        _points(one) and not (one.published or one.due_at) for group in groups for one in group.assignments
+    )
     for group in groups:
         group.assignments = [
-            one for one in group.assignments if one.published and one.grading_type != "not_graded"
+            one
+            for one in group.assignments
+            if (one.published or (one.due_at or now) > now) and one.grading_type != "not_graded"
         ]
-    categories, weights = _weighting(groups, bool(course.apply_assignment_group_weights))
+    categories, weights = _weighting(groups, bool(course.apply_assignment_group_weights), not undecided)
     pull.summary = replace(pull.summary, categories=categories)
     if categories and all(category.weight is None for category in categories):
         note(pull, NO_WEIGHTS)
@@ -51,6 +60,7 @@ def read_work(api: CanvasApi, course: replies.Course, pull: Pull) -> dict[str, r
                 late_until=one.lock_at if one.due_at and one.lock_at and one.lock_at > one.due_at else None,
                 category=group.name if _points(one) else "",
                 weight=weights.get(one.id) if _points(one) else 0,
+                visible=one.published,
                 tells_submission=one.is_quiz_lti_assignment or bool(ways and ways <= SEEN_BY_CANVAS),
             )
     return {str(one.id): one for group in groups for one in group.assignments}
@@ -62,7 +72,11 @@ def read_submissions(
     """All of them, every time: Canvas can filter by when a mark was given, but not by when it was hidden."""
     students = set(enrolled(pull))
     # A student has no submission at all for work that was not set for them.
-    pull.cells |= {key_of(student, key): Cell("not_set") for student in students for key in assignments}
+    pull.cells |= {
+        key_of(student, key): Cell("not_set" if one.published else "missing")
+        for student in students
+        for key, one in assignments.items()
+    }
     query: dict[str, str | int | list[str]] = {
         "student_ids[]": ["all"],
         "grouped": "true",
@@ -122,12 +136,12 @@ def _points(assignment: replies.Assignment) -> float:
 
 
 def _weighting(
-    groups: list[replies.AssignmentGroup], weighted: bool
+    groups: list[replies.AssignmentGroup], weighted: bool, complete: bool
 ) -> tuple[tuple[Category, ...], dict[int, float]]:
     """Within a group, and without weights across groups too, Canvas adds up points."""
     counted = [(group, [one for one in group.assignments if _points(one)]) for group in groups]
     counted = [(group, members) for group, members in counted if members or (weighted and group.group_weight)]
-    shares, drops, exact = [], [], len({group.name for group, _ in counted}) == len(counted)
+    shares, drops, exact = [], [], complete and len({group.name for group, _ in counted}) == len(counted)
     for group, members in counted:
         rules, points = group.rules or replies.Rules(), [_points(one) for one in members]
         # Canvas always keeps one mark.

@@ -26,6 +26,7 @@ READ_ONLY = frozenset(
         "core_grades_get_gradable_users",
         "core_grades_get_gradeitems",
         "gradereport_user_get_grade_items",
+        "gradereport_user_get_grades_table",
         "core_completion_get_activities_completion_status",
         "mod_assign_get_assignments",
         "mod_assign_get_submissions",
@@ -91,6 +92,7 @@ class MoodleApi:
         task: str,
         size: int = 100,
         excusing: Collection[str] = ACCOUNT_GONE,
+        english: bool = False,
     ) -> list[T | None]:
         """One function for many sets of arguments, `size` a request. An excused error gives None."""
         _read_only(function)
@@ -98,9 +100,8 @@ class MoodleApi:
         while len(found) < len(calls):
             self.progress(task, len(found), len(calls))
             requests = [
-                # English, so that dates in a page can be read.
                 {"function": function, "arguments": json.dumps(arguments), "settingfilter": 1}
-                | ({"settinglang": "en"} if "table" in function else {})
+                | ({"settinglang": "en"} if english else {})
                 for arguments in calls[len(found) : len(found) + size]
             ]
             answers = checked(Answers, self._post(BATCH_FUNCTION, {"requests": requests}), function).responses

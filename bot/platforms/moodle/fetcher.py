@@ -17,8 +17,8 @@ from engine.pulls.records import Pull, Summary, student_in, thing_in
 NO_COMPLETION = "Completion was not read: the account needs the capability report/progress:view."
 NO_FORUMS = "Forum posts were not read: the account needs the capability mod/forum:viewdiscussion."
 NO_WEIGHTS = (
-    "Moodle shows weights only once a student has a mark in every category, and not for every way of "
-    "adding marks up. Give them under [syllabus] in course.toml."
+    "Weights were not read: Moodle shows one only once a student has a mark for everything beside it. "
+    "Give them under [syllabus] in course.toml."
 )
 
 

@@ -12,7 +12,7 @@ from bot.platforms.fetching import enrolled
 from bot.platforms.moodle import replies
 from bot.platforms.moodle.activities import Activity
 from bot.platforms.moodle.api import MoodleApi
-from bot.platforms.moodle.weights import Reports, Weighting
+from bot.platforms.moodle.weights import Reports, Weighting, read_methods
 from engine.pulls.records import Cell, Pull, Work, key_of
 
 STUDENTS_A_REQUEST = 50
@@ -35,7 +35,8 @@ def read_grades(
         for grade in grades.values()
         if grade.itemtype in ("mod", "manual") and not grade.outcomeid and (grade.id in listed or not listed)
     }
-    weighting = Weighting(reports, items, {key: item.category for key, item in listed.items()})
+    methods = read_methods(api, next(iter(reports))) if reports else {}
+    weighting = Weighting(reports, items, {key: item.category for key, item in listed.items()}, methods)
     pull.summary = replace(pull.summary, categories=weighting.categories)
     for item_id, item in items.items():
         column = {student: grades[item_id] for student, grades in reports.items() if item_id in grades}

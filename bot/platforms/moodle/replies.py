@@ -3,7 +3,7 @@
 import html
 from typing import Annotated
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator
+from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, Field
 
 Moment = Annotated[AwareDatetime | None, BeforeValidator(lambda seconds: seconds or None)]
 """Unix seconds, with 0 for none."""
@@ -142,6 +142,25 @@ class StudentGrades(BaseModel):
 
 class Report(BaseModel):
     usergrades: list[StudentGrades]
+
+
+class TableCell(BaseModel):
+    id: str = ""
+    style: str = Field("", alias="class")
+    content: str = ""
+
+
+class TableRow(BaseModel):
+    itemname: TableCell | None = None
+
+
+class GradeTable(BaseModel):
+    tabledata: list[TableRow | list[object]]
+    """PHP sends an empty row as a list."""
+
+
+class GradeTables(BaseModel):
+    tables: list[GradeTable]
 
 
 class Assignment(BaseModel):

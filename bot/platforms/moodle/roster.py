@@ -100,7 +100,8 @@ def _enrolment_dates(api: MoodleApi, people: int) -> Iterator[tuple[str, date]]:
         "resetpreferences": False,
     }
     calls = [table | {"pagenumber": page} for page in range(1, (people - 1) // PAGE + 2)]
-    for page in api.each(replies.Table, "core_table_get_dynamic_table_content", calls, "Enrolments", size=1):
+    function = "core_table_get_dynamic_table_content"
+    for page in api.each(replies.Table, function, calls, "Enrolments", size=1, english=True):
         for row in LexborHTMLParser(page.html if page else "").css("tr"):
             link = row.css_first("a[href*='user/view.php']")
             number = re.search(r"[?&]id=(\d+)", link.attributes["href"] or "") if link else None

@@ -49,6 +49,16 @@ def test_weights_follow_points_within_a_group_and_without_weighting_across_group
     assert weights == pytest.approx([100 * points / 283 for points in (60, 20, 203)], abs=1e-3)
 
 
+def test_unpublished_work_keeps_its_weight_if_it_is_due_later_and_leaves_weights_open_if_undated(canvas):
+    canvas.course.piece("Lab 3").maximum = 20
+    published = fetch(canvas).work["11"]
+    canvas.course.piece("Final project").visible = False
+    unpublished = fetch(canvas).work["11"]
+    assert unpublished.weight == published.weight > 0 and not unpublished.visible
+    canvas.course.piece("Final project").due = None
+    assert not any(one.weight for one in fetch(canvas).summary.categories)
+
+
 @pytest.mark.parametrize(
     ("change", "state"),
     [

@@ -83,7 +83,15 @@ def test_no_weight_is_given_while_a_category_has_no_marks(moodle):
     assert "[syllabus]" in pull.summary.notes[0]
 
 
-def test_no_weight_is_given_for_unmarked_work_that_may_count_differently(moodle):
+@pytest.mark.parametrize("method", ["Natural", "Weighted mean of grades", "Median of grades"])
+def test_no_weight_is_given_while_unmarked_work_may_have_one_of_its_own(moodle, method):
+    moodle.methods["Written work"] = method
+    assert [category.weight for category in fetch(moodle).summary.categories] == [None] * 3
+    moodle.course.cell("s05", "Final project").points = 80
+    assert fetch(moodle).work["11"].weight == (None if "Median" in method else 13.333)
+
+
+def test_no_weight_is_given_if_the_marks_do_not_count_as_the_method_says(moodle):
     def by_points(rows):
         counted = [row for row in rows if row["categoryid"] == 4 and "status" not in row]
         for row in counted:

@@ -27,6 +27,7 @@ MOODLE = {
     "core_grades_get_gradable_users": replies.GradedUsers,
     "core_grades_get_gradeitems": replies.ListedItems,
     "gradereport_user_get_grade_items--s08": replies.Report,
+    "gradereport_user_get_grades_table--s09": replies.GradeTables,
     "core_completion_get_activities_completion_status--s06": replies.Statuses,
     "mod_assign_get_assignments": replies.Assignments,
     "mod_assign_get_submissions": replies.RowsByAssignment,
@@ -101,6 +102,9 @@ def test_the_recorded_replies_give_the_same_pull_as_the_stand_in(moodle, recorde
         "mod_assign_get_user_flags": rows(
             "mod_assign_get_user_flags", "assignments", "assignmentid", "assignmentids"
         ),
+        "gradereport_user_get_grades_table": lambda *_: recorded("gradereport_user_get_grades_table--s09")[
+            "response"
+        ],
         "mod_quiz_get_attempt_review": lambda *_: recorded("mod_quiz_get_attempt_review--cells-s04")[
             "response"
         ],

@@ -37,6 +37,7 @@ class FakeMoodle(PlatformServer):
         self.folder = folder
         self.token = "0123456789abcdef0123456789abcdef"
         self.service_on = True
+        self.methods = dict.fromkeys(CATEGORIES, "Mean of grades")
         self.calls = []
         """Every function called, within a batch or not."""
         self.tamper = {}
@@ -234,6 +235,20 @@ class Functions:
             "usergrades": [{"userid": userid, "useridnumber": student.id, "gradeitems": rows}],
             "warnings": [],
         }
+
+    def gradereport_user_get_grades_table(self, courseid, userid):
+        def total(number, level, method):
+            content = f'<div><img class="icon icon itemicon" alt="{method}" title="{method}" /></div>'
+            return {
+                "itemname": {
+                    "id": f"row_{number}_{userid}",
+                    "class": f"level{level} baggt",
+                    "content": content,
+                }
+            }
+
+        rows = [total(number, 2, self._server.methods[name]) for name, number in CATEGORIES.items()]
+        return {"tables": [{"tabledata": [*rows, total(1, 1, "Weighted mean of grades")]}], "warnings": []}
 
     def core_completion_get_activities_completion_status(self, courseid, userid):
         done = {page: self._course.completed.get((userid, page)) for page in self._course.pages}
