@@ -25,5 +25,7 @@ SIGNALS = (
     Signal("forum_activity", None, "sum"),
     Signal("clicks", None, "sum"),
 )
+DAYS = "days"
+"""As the source of `clicks`, says that it holds days active."""
 NAMES = tuple(signal.name for signal in SIGNALS)
 POSITION = {name: position for position, name in enumerate(NAMES)}

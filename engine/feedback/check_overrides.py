@@ -18,7 +18,7 @@ from engine.standing.due import Kind, Task
 from engine.wording import Wording
 
 FILES = ("message", "praise", "advice", "reasons", "ahead")
-OTHER_SOURCES = {"attendance": "meeting", "video": "completion"}
+OTHER_SOURCES = {"attendance": "meeting", "video": "completion", "clicks": "days"}
 LINK = "https://example.org"
 QUOTES = (Quote("Question", "Explanation"), Quote("Question"))
 

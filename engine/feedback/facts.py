@@ -40,6 +40,7 @@ BARS = {
     "forum_activity": Bars(1, 2),
     "clicks": Bars(30, 5),
 }
+DAYS_ACTIVE = Bars(2, 3)
 CAN_CATCH_UP = ("attendance", "video", "content_views", "clicks", *MARKS)
 # Any of these shows that the student was there, whatever a log that lacks them says.
 PROVES_PRESENCE = {
@@ -160,8 +161,11 @@ class Conduct:
     """Students: how many such weeks there have been since anything was recorded."""
 
 
-def read_conduct(values: Floats, teaching: Flags, new: Flags) -> Conduct:
-    """The facts in a class's expected values, of which `new` are news. `teaching` weeks were not breaks."""
+def read_conduct(values: Floats, teaching: Flags, new: Flags, in_days: bool = False) -> Conduct:
+    """The facts in a class's expected values, of which `new` are news. `teaching` weeks were not breaks.
+
+    With `in_days`, clicks are days active.
+    """
     students = len(values)
     shortfalls, strengths = Facts.blank(students), Facts.blank(students)
     fresh, told = np.zeros((2, students, len(NAMES)), bool)
@@ -174,7 +178,9 @@ def read_conduct(values: Floats, teaching: Flags, new: Flags) -> Conduct:
         if signal in MARKS:
             told[:, column] = ~(new[:, :, column] & track.at_last).any(axis=1)
         if IS_COUNT[column]:
-            _note_counts(track, shortfalls, strengths)
+            _note_counts(
+                track, DAYS_ACTIVE if in_days and signal == "clicks" else BARS[signal], shortfalls, strengths
+            )
         else:
             _note_scores(track, shortfalls, strengths, told[:, column])
         now = fresh[:, column] = (track.age == 0) & ~np.isnan(track.latest)
@@ -232,8 +238,8 @@ def _note_scores(track: Track, shortfalls: Facts, strengths: Facts, told: Flags)
     strengths.note(track, "fair", news & (latest >= FAIR_PERCENT) & is_mark, track.at_last)
 
 
-def _note_counts(track: Track, shortfalls: Facts, strengths: Facts) -> None:
-    bars, latest, zero = BARS[track.signal], track.latest, track.values == 0
+def _note_counts(track: Track, bars: Bars, shortfalls: Facts, strengths: Facts) -> None:
+    latest, zero = track.latest, track.values == 0
     recent, news = track.age < RECENT_WEEKS, track.age == 0
     earlier = np.where(track.earlier, track.values, np.nan)
     usual = known_mean(earlier, axis=1)

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from engine.course.settings import CourseSettings, Topic
-from engine.course.signals import POSITION, SIGNALS
+from engine.course.signals import DAYS, POSITION, SIGNALS
 from engine.errors import InputError
 from engine.feedback.deadlines import standing_values, task_values
 from engine.feedback.facts import IMPROVEMENTS, Fact, Quote
@@ -113,6 +113,8 @@ class Writer:
         return self.phrase("reasons.standing", **standing_values(standing))
 
     def label(self, signal: str) -> str:
+        if self.sources.get(signal) == DAYS:
+            return self.phrase("reasons.days_active")
         return self.labels.get(signal) or self.phrase(f"labels.{signal}")
 
     def phrase(self, phrase: str, **values: object) -> str:

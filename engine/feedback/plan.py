@@ -9,7 +9,7 @@ import pandas as pd
 
 from engine.course.gradebook import Progress
 from engine.course.settings import LANGUAGES, CourseSettings
-from engine.course.signals import POSITION
+from engine.course.signals import DAYS, POSITION
 from engine.course.syllabus import Syllabus
 from engine.course.table import WeeklyTable
 from engine.feedback.check_overrides import rehearse
@@ -119,7 +119,9 @@ def plan_week(
         | (marks[:, -len(recent) :] < LOWEST_MARK_PRAISED).any(axis=(1, 2)),
         handed_in=np.asarray((members.gradebook.progress == Progress.HANDED_IN).any(axis=1)),
     )
-    conduct = read_conduct(values, teaching, new_values(members, since, teaching))
+    conduct = read_conduct(
+        values, teaching, new_values(members, since, teaching), table.sources.get("clicks") == DAYS
+    )
     chosen = details.fill(outlines(cohort, conduct, settings), quote_again=settings.method.gives_all_advice)
 
     staff = writers[settings.language]

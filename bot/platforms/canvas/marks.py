@@ -24,7 +24,8 @@ SEEN_BY_CANVAS = {
 WORDS = ("letter_grade", "gpa_scale", "pass_fail")
 NO_WEIGHTS = (
     "Weights were not read: the course drops marks in a way that a syllabus can't express, has undated work "
-    "that is not published, or has weights that don't add up to 100. Give them under [syllabus] in course.toml."
+    "that is not published, or has weights that don't add up to 100. "
+    "Give them under [syllabus] in course.toml."
 )
 
 

@@ -4,10 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from engine.course.signals import DAYS
 from engine.exports.course_files import CourseFiles
-
-DAYS = "days"
-"""In `WeeklyTable.sources`, says that `clicks` holds days active."""
 
 
 def pulled_activity(course: CourseFiles) -> tuple[NDArray[np.float64], str] | None:

@@ -4,6 +4,7 @@ from datetime import datetime
 import numpy as np
 import pytest
 
+from bot.workflows.planning import preview_week
 from engine.course.gradebook import Progress
 from engine.course.signals import POSITION
 from engine.folder.load import load_course
@@ -110,6 +111,16 @@ def test_daily_pulls_give_the_days_active(from_moodle):
     assert course.table.sources["clicks"] == "days"
     assert activity(course, "002601")[:2] == [4, 4] and activity(from_moodle.load(2), "002601") == [4, 4]
     assert activity(course, "002604") == [3, 2, 1, 1, 0, 0]
+
+
+def test_days_active_are_worded_as_days(from_moodle):
+    course = from_moodle.server.course
+    course.work, course.pages, course.threads = [], {}, {}
+    for day in range(21, 43):
+        from_moodle.pull(on(1, day, 0, 10))
+    plans = {plan.student_id: plan for plan in preview_week(from_moodle.folder).plan.students}
+    assert "on at least 4 days in week 6" in plans["002601"].text
+    assert "Days active: none in weeks 5 and 6" in [reason.text for reason in plans["002604"].reasons]
 
 
 def test_a_week_in_which_someone_was_not_seen_is_blank_unless_they_are_known_to_have_stayed_away(from_moodle):
