@@ -196,7 +196,7 @@ def _open_to_staff(features: "pd.DataFrame", folder: Path) -> "pd.DataFrame":
     from bot.workflows.week.planning import feedback_audience, history_of
     from engine.folder.load import load_course
 
-    course = load_course(folder)
+    course = load_course(folder, assume_yes=True)
     known = history_of(course)
     audience = feedback_audience(course, known)
     shown = ~features.index.isin(known.forgotten)

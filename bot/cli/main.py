@@ -17,6 +17,7 @@ from bot.cli import (
     operate,
     preview,
     study,
+    syllabus,
     teaching,
     upkeep,
 )
@@ -25,7 +26,7 @@ from bot.gc_tuning import collect_seldom
 from engine.errors import InputError
 
 SECTIONS = {
-    "Start here": (demo, course, preview),
+    "Start here": (demo, course, syllabus, preview),
     "Sending": (inviting, operate),
     "The teaching week": (teaching,),
     "The predictor": (models,),

@@ -14,8 +14,8 @@ from bot.cli.progress import progress_bars
 from engine.errors import InputError
 
 if TYPE_CHECKING:
+    from engine.course.recipe import RecipeName
     from engine.folder.load import Course
-    from engine.prediction.model import Recipe as RecipeName
 
 app = typer.Typer()
 
@@ -47,11 +47,11 @@ def predict(
     if all_weeks and week is not None:
         raise InputError("Give either --week or --all-weeks, not both.")
     from bot.workflows.week import planning
+    from engine.feedback.listing import Prediction, predictions
     from engine.folder.load import load_course
-    from engine.prediction.listing import Prediction, predictions
     from engine.prediction.model import model_for
 
-    loaded = load_course(course, week)
+    loaded = load_course(course, week, assume_yes=True)
     known = planning.history_of(loaded)
     loaded = planning.without_forgotten(loaded, known)
     shown = planning.feedback_audience(loaded, known)
@@ -141,7 +141,7 @@ def backtest(
     from engine.prediction.model import history_folders, model_for
 
     outputs = Outputs([(html, ".html")], reads=[course, model_file, *(history or ())])
-    loaded = load_course(course)
+    loaded = load_course(course, assume_yes=True)
     model = model_for(course, loaded.settings, model_file)
     earlier = _load(history or history_folders(course, loaded.settings))
     with progress_bars() as progress:
@@ -177,7 +177,7 @@ def _load(folders: list[Path]) -> "list[Course]":
     from engine.folder.load import load_course
 
     distinct = {folder.resolve(): folder for folder in folders}
-    return [load_course(folder) for folder in distinct.values()]
+    return [load_course(folder, assume_yes=True) for folder in distinct.values()]
 
 
 def _recipe(chosen: Recipe | None, courses: "list[Course]") -> "RecipeName":

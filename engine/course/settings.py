@@ -11,8 +11,10 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_v
 
 from engine.course.export_settings import ExportSettings
 from engine.course.grade_settings import GradeSettings
+from engine.course.recipe import RECIPES, Linkage, Recipe, RecipeName
 from engine.course.section import Section
 from engine.course.study_settings import StudySettings
+from engine.course.syllabus import MOST_ADVICE_LETTERS, MOST_LINK_LETTERS, USUAL_PASS_MARK, Link, Syllabus
 from engine.errors import InputError
 
 SETTINGS_FILE = "course.toml"
@@ -42,6 +44,8 @@ class Topic(Section):
         "", description="What the week is about. Advice on discussion and reflection names it."
     )
     keywords: tuple[str, ...] = Field((), description="Words that a relevant forum post would use.")
+    link: Link = Field("", max_length=MOST_LINK_LETTERS, description="The page with the week's materials.")
+    advice: str = Field("", max_length=MOST_ADVICE_LETTERS, description="A line on how to go about the week.")
 
 
 class CourseSettings(Section):
@@ -52,11 +56,14 @@ class CourseSettings(Section):
     )
     start: date | None = Field(None, description="The first day of week 1. Needed to send or read exports.")
     timezone: str | None = Field(None, description='Such as "Europe/Dublin". Needed to send.')
+    platform: str | None = Field(
+        None, description="The course's page on Moodle or Canvas. `headway connect` sets it."
+    )
     breaks: tuple[int, ...] = Field((), description="Weeks with no teaching. They keep their numbers.")
     language: Language = Field("en", description="The language of messages, until a student picks another.")
     contact: str = Field("", max_length=200, description="The person that students are told to turn to.")
 
-    recipe: Literal["default", "paper"] = Field(
+    recipe: RecipeName = Field(
         "default", description='"paper" selects the published training, clusters and feedback.'
     )
     model: str | None = Field(None, description="A model file, relative to the folder. Else the shipped one.")
@@ -66,7 +73,7 @@ class CourseSettings(Section):
     )
     demographics: bool = Field(False, description="Lets training use age, gender and device.")
     clusters: int = Field(3, ge=1, le=12, description="How many groups to divide the class into.")
-    linkage: Literal["ward", "centroid"] | None = Field(
+    linkage: Linkage | None = Field(
         None, description='How clusters merge. Else "ward", or "centroid" with the published recipe.'
     )
 
@@ -89,9 +96,20 @@ class CourseSettings(Section):
     )
 
     topics: dict[int, Topic] = Field({}, description="Each week's theme and keywords, as [topics.3].")
+    syllabus: Syllabus = Syllabus()
     exports: ExportSettings = ExportSettings()
     grades: GradeSettings = GradeSettings()
     study: StudySettings | None = None
+
+    @property
+    def method(self) -> Recipe:
+        return RECIPES[self.recipe]
+
+    @property
+    def outcome_pass_mark(self) -> float:
+        """Where the outcome column is cut."""
+        marks = (self.exports.pass_mark, self.syllabus.pass_mark, USUAL_PASS_MARK)
+        return next(mark for mark in marks if mark is not None)
 
     @field_validator("timezone")
     @classmethod

@@ -1,23 +1,25 @@
 """What is noticed along the way, until it becomes `Findings`."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import pandas as pd
 
+from engine.course.confirmation import Confirmation
 from engine.course.findings import Choice, Question
 from engine.course.table import DETAIL_COLUMNS
 
 
 @dataclass
-class Notebook:
+class FindingsBuilder:
     questions: dict[str, Question] = field(default_factory=dict)
     doubts: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
-    newly_marked: list[str] = field(default_factory=list)
+    confirmation: Confirmation = field(default_factory=Confirmation)
     about: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """Notes on each file, by its name."""
+    attention: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    items: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     details: list[pd.DataFrame] = field(default_factory=list)
     sources: dict[str, str] = field(default_factory=dict)
 
@@ -29,9 +31,3 @@ class Notebook:
             return pd.DataFrame(columns=list(DETAIL_COLUMNS))
         details = pd.concat([frame[list(DETAIL_COLUMNS)] for frame in self.details if len(frame)])
         return details.sort_values(["student_id", "week", "signal", "kind", "title"], ignore_index=True)
-
-
-def some(names: Iterable[object], most: int = 5) -> str:
-    """A list that stays short."""
-    listed = list(map(str, names))
-    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")

@@ -1,6 +1,9 @@
 """Each student's risk and verdict, week by week, and what would lower the risk most."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,10 +11,14 @@ from numpy.typing import NDArray
 from engine.course.settings import CourseSettings
 from engine.course.signals import NAMES
 from engine.course.table import WeeklyTable
+from engine.course.timetable import worded_at
 from engine.prediction.calibration import PULL, PULL_AFTER_FINETUNING, Doubles, Limits, shifts, sigmoid
 from engine.prediction.inputs import Inputs
 from engine.prediction.model import Model
+from engine.prediction.pass_chance import Prospects
 from engine.prediction.term import Flags, Floats, Term
+from engine.standing.checks import ledger_of
+from engine.standing.setbacks import setbacks
 
 VERDICTS = np.array(["unsure", "warning", "encouragement"], object)
 UNSURE, WARNING, ENCOURAGEMENT = range(3)
@@ -20,10 +27,14 @@ KEEP_UNTIL = 0.42
 """A verdict once given stands until the risk crosses this, so that it does not flip on a hair."""
 WEEKS_OF_EVIDENCE = 2
 NO_EVIDENCE_RISK = 0.3
+MOSTLY_ARITHMETIC = 0.333
+"""From this share of the grade decided, a mean under the pass mark is a warning."""
+EARLIER_BY = 0.2
+"""By then each of the three cuts is this much lower, since the marks themselves show how close it is."""
 
 
 @dataclass(frozen=True, eq=False)
-class Assessment:
+class Risks:
     """Students by weeks. A week's column uses only what was known by the end of that week."""
 
     risk: Doubles
@@ -35,8 +46,13 @@ class Assessment:
 
 
 def assess(
-    table: WeeklyTable, settings: CourseSettings, model: Model, with_gains: bool = False
-) -> Assessment:
+    table: WeeklyTable,
+    settings: CourseSettings,
+    model: Model,
+    with_gains: bool = False,
+    now: datetime | None = None,
+) -> Risks:
+    """`now` is the local time that the last week is judged at, by default that of its message."""
     term = Term.of(table, settings)
     inputs = model.inputs(term)
     logits = model.logits(inputs)
@@ -47,19 +63,35 @@ def assess(
         gains = _gains(model, inputs.chain(len(taught) - 1), taught[-1], float(shift[-1]), term.enrolled[-1])
         gains *= ~np.isnan(term.values).all(axis=0).T
     limits = Limits.of(term)
-    if model.card.recipe == "default":
+    if model.card.method.calibrates:
         taught = limits.apply(taught, inputs.weeks)
     known = ~np.isnan(term.values)[:, model.heeded].all(axis=1)
     evidence = (known & term.teaching[:, None]).cumsum(axis=0)
     prior = settings.expected_fail_rate or model.card.fail_rate or NO_EVIDENCE_RISK
     risk = np.where(evidence > 0, term.every_week(taught, prior), prior).clip(0.001, 0.999).round(4)
-    if settings.recipe == "paper":
-        verdict = np.where(risk >= WARN_FROM, WARNING, ENCOURAGEMENT)
+    prospects = weekly_prospects(table, settings, now)
+    if prospects:
+        risk = np.array([then.risk(row) for then, row in zip(prospects, risk, strict=True)])
+        risk = risk.clip(0.001, 0.999).round(4)
+    if settings.method.can_be_unsure:
+        verdict = verdicts(risk, evidence + limits.idle >= WEEKS_OF_EVIDENCE, prospects)
+        verdict[(verdict == ENCOURAGEMENT) & setbacks(table, settings)] = UNSURE
     else:
-        verdict = _verdicts(risk, evidence + limits.idle >= WEEKS_OF_EVIDENCE)
-    return Assessment(
+        verdict = np.where(risk >= WARN_FROM, WARNING, ENCOURAGEMENT)
+    return Risks(
         np.where(term.enrolled, risk, np.nan).T, VERDICTS[np.where(term.enrolled, verdict, UNSURE).T], gains
     )
+
+
+def weekly_prospects(
+    table: WeeklyTable, settings: CourseSettings, now: datetime | None = None
+) -> list[Prospects]:
+    """One for each week, or none if the course has no weights to go by."""
+    ledger = ledger_of(table, settings, now)
+    if not (settings.method.uses_syllabus and ledger.scheme.complete and table.gradebook.works):
+        return []
+    earlier = (ledger.up_to(week, worded_at(settings, week)) for week in range(1, table.week))
+    return list(map(Prospects.of, chain(earlier, [ledger]), table.enrolled.T))
 
 
 def _toward_usual_rate(
@@ -67,7 +99,7 @@ def _toward_usual_rate(
 ) -> Doubles:
     """What to add to each row's log odds."""
     rate = settings.expected_fail_rate or model.card.fail_rate
-    if rate is None or model.card.recipe == "paper":
+    if rate is None or not model.card.method.calibrates:
         return np.zeros(len(weeks))
     pull = PULL_AFTER_FINETUNING if model.card.finetuned_on and not settings.expected_fail_rate else PULL
     left = (table.students["left_week"].to_numpy(float) <= weeks[:, None] + 1).sum(axis=1)
@@ -85,7 +117,7 @@ def _gains(model: Model, inputs: Inputs, risk: Doubles, shift: float, enrolled: 
     for signal in np.flatnonzero(inputs.own.any(axis=(0, 2, 3))):
         actual = inputs.own[:, signal].copy()
         # The published inputs can't tell a blank from the lowest value.
-        known = actual.any(axis=1, keepdims=True) | (model.card.recipe == "paper")
+        known = actual.any(axis=1, keepdims=True) | (not model.card.method.class_relative)
         peers = known & passing
         count = peers.sum(axis=2, keepdims=True, dtype=np.float32)
         typical = (actual * peers).sum(axis=2, keepdims=True) / np.maximum(count, 1)
@@ -96,13 +128,19 @@ def _gains(model: Model, inputs: Inputs, risk: Doubles, shift: float, enrolled: 
     return gains.clip(min=0).round(6)
 
 
-def _verdicts(risk: Doubles, enough_evidence: Flags) -> NDArray[np.intp]:
-    verdicts = np.zeros(risk.shape, np.intp)
+def verdicts(risk: Doubles, enough_evidence: Flags, prospects: Sequence[Prospects]) -> NDArray[np.intp]:
+    """Weeks by students."""
+    found = np.zeros(risk.shape, np.intp)
     last = np.full(risk.shape[1], UNSURE)
     for week, now in enumerate(risk):
-        warn = now >= np.where(last == WARNING, KEEP_UNTIL, WARN_FROM)
-        encourage = now < np.where(last == ENCOURAGEMENT, KEEP_UNTIL, ENCOURAGE_BELOW)
-        last = verdicts[week] = np.select(
-            [~enough_evidence[week], warn, encourage], [UNSURE, WARNING, ENCOURAGEMENT]
+        decided, under = np.zeros(len(now)), np.zeros(len(now), bool)
+        if prospects:
+            decided, under = prospects[week].decided, prospects[week].under_pass_mark
+        lower = EARLIER_BY * np.minimum(decided / MOSTLY_ARITHMETIC, 1)
+        telling = decided >= MOSTLY_ARITHMETIC
+        warn = (now >= np.where(last == WARNING, KEEP_UNTIL, WARN_FROM) - lower) | (under & telling)
+        encourage = (now < np.where(last == ENCOURAGEMENT, KEEP_UNTIL, ENCOURAGE_BELOW) - lower) & ~under
+        last = found[week] = np.select(
+            [~(enough_evidence[week] | telling), warn, encourage], [UNSURE, WARNING, ENCOURAGEMENT]
         )
-    return verdicts
+    return found

@@ -1,3 +1,4 @@
+{# Not used by the shipped page. A course's own preview.html, copied from 0.1.0, includes this to draw its messages. #}
 const PAGE = 40;
 const filters = document.getElementById("filters");
 const list = document.getElementById("students");

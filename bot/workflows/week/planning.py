@@ -38,7 +38,7 @@ def plan_course(course: Course, past: ClassHistory, model_file: Path | None = No
 
 def preview_week(folder: Path, week: int | None = None, model_file: Path | None = None) -> PlannedWeek:
     """The week as teaching staff may see it, with their personal notes in place."""
-    course = load_course(folder, week)
+    course = load_course(folder, week, assume_yes=True)
     past = history_of(course)
     planned = plan_course(course, past, model_file)
     wording = Wording(folder)

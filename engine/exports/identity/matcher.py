@@ -12,13 +12,16 @@ from numpy.typing import NDArray
 from engine.course.findings import Choice
 from engine.course.settings import SETTINGS_FILE, CourseSettings
 from engine.errors import InputError
-from engine.exports.export import Standing
-from engine.exports.findings_builder import Notebook, some
+from engine.exports.export import Listing
+from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.identity.directory import TELLING, Directory, differ
-from engine.exports.people import Person, each, name_keys, name_words
-from engine.exports.registry import WEEKLY_TABLE, Download, file_settings
+from engine.exports.people import Person, each
+from engine.exports.recognition import WEEKLY_TABLE
+from engine.exports.registry import Download, file_settings
 from engine.exports.tables.read_tables import plain
 from engine.exports.tables.students_csv import ROSTER_FILE
+from engine.names import name_keys, name_words
+from engine.short_list import some
 
 LEAST_SHARED = 0.25
 """A file that shares less than this with the class, counted either way, is taken for another course's."""
@@ -45,15 +48,15 @@ class Matcher:
     def admit(self, files: Sequence[Download], known: dict[str, Person]) -> list[str]:
         """Build the class from the files that list it best. Returns those that seem to list another class."""
 
-        def rank(file: Download) -> tuple[Standing, bool]:
+        def rank(file: Download) -> tuple[Listing, bool]:
             return (
-                file.export.standing,
-                file.export.standing is Standing.MENTIONS and file.export.events is None,
+                file.export.listing,
+                file.export.listing is Listing.MENTIONS and file.export.events is None,
             )
 
         lists = [file for file in files if len(file.export.people)]
-        best = min(map(rank, lists), default=(Standing.MENTIONS, True))
-        if best[0] is Standing.MENTIONS and self.directory.ids:
+        best = min(map(rank, lists), default=(Listing.MENTIONS, True))
+        if best[0] is Listing.MENTIONS and self.directory.ids:
             return []
         strangers, titles, admitted = [], set[str](), set[Person]()
         familiar = Directory(self.directory.roster.iloc[:0])
@@ -80,9 +83,9 @@ class Matcher:
             self._admit(people)
         return strangers
 
-    def _may_admit(self, person: Person, standing: Standing) -> bool:
-        teaches = standing is not Standing.GRADEBOOK and self.teachers & name_keys(person.name)
-        return not (person.staff or teaches or self._is_staff(person) or self._alias(person) is not None)
+    def _may_admit(self, person: Person, listing: Listing) -> bool:
+        teaches = listing is not Listing.GRADEBOOK and self.teachers & name_keys(person.name)
+        return not (person.staff or teaches or self._is_staff(person) or self._alias(person))
 
     def _admit(self, people: list[Person]) -> None:
         # Everyone is looked up before anyone is added, as two rows of one list are two students.
@@ -104,7 +107,7 @@ class Matcher:
                 continue
             if isinstance(student := found[person], int) and self.directory.ids[student] not in known:
                 self.directory.rename(student, student_id)
-            elif add and self._alias(person) is None and not (isinstance(student, set) and student):
+            elif add and not self._alias(person) and not (isinstance(student, set) and student):
                 self.directory.add(person, student_id)
 
     def identify(self, files: Sequence[Download]) -> list[Found]:
@@ -121,7 +124,7 @@ class Matcher:
         listed: dict[Person, bool] = {}
         for file, people in zip(files, named, strict=True):
             for person in people:
-                listed[person] = listed.get(person, False) or file.export.standing < Standing.MENTIONS
+                listed[person] = listed.get(person, False) or file.export.listing < Listing.MENTIONS
         settled = {person: student for person in listed if (student := self._declared(person)) is not None}
         if open_ones := {person: flag for person, flag in listed.items() if person not in settled}:
             settled |= self.directory.settle(open_ones)
@@ -155,15 +158,21 @@ class Matcher:
             return None
         labels = [label for label in map(plain, _labels(person)) if label in self.aliases]
         by_name_only = labels == [plain(person.name)] and person.label != person.name
-        if not labels or (by_name_only and self.directory.by_key(person) is not None):
+        # An answer about a bare name says nothing of the people who have that name and an id of their own.
+        own_id = bool(person.id or person.login) or self.directory.by_key(person) is not None
+        if not labels or (by_name_only and own_id):
             return None
         return self.aliases[labels[0]]
+
+    def _never_a_student(self, student: int) -> bool:
+        said = self.settings.exports.students.get(self.directory.ids[student])
+        return said is not None and said.left_week == 1
 
     def _is_staff(self, person: Person) -> bool:
         return bool(self.staff) and any(self.staff & name_keys(label) for label in _labels(person))
 
     def account_for(
-        self, folder: Path, file: Download, found: Found, notebook: Notebook
+        self, folder: Path, file: Download, found: Found, findings: FindingsBuilder
     ) -> tuple[NDArray[np.intp], list[int], str]:
         """Each person's student; the students it leaves unsure; and why the file is not ours, if so."""
         students = np.array([one if isinstance(one, int) else NOBODY for one in found], dtype=np.intp)
@@ -185,10 +194,11 @@ class Matcher:
             )
         if found:
             notes = [f"students matched: {len(seen):,} of {len(self.directory.ids):,}"]
-            notes += [f"not matched, and left out: {some(unknown)}"] if unknown else []
+            if unknown:
+                findings.attention[file.name].append(f"not matched, and left out: {some(unknown)}")
             if staff := sorted(set(others) - {*unknown, *clashes}):
                 notes.append(f"staff and test accounts, left out: {some(staff)}")
-            notebook.about[file.name] += notes
+            findings.about[file.name] += notes
         shared = len(seen) + len(clashes)
         if (
             _strangers(shared, shared + len(unknown), len(self.directory.ids))
@@ -201,9 +211,9 @@ class Matcher:
         unsure: set[int] = set()
         for person, could in sorted(clashes.items(), key=lambda pair: pair[0]):
             unsure |= could - seen
-            notebook.about[file.name].append(f"{person} could be {self._names(could)}, so is not counted")
-            if self._alias(person) is None:
-                self._ask_which(file, person, could, notebook)
+            findings.attention[file.name].append(f"{person} could be {self._names(could)}, so is not counted")
+            if self._alias(person) is None and not all(map(self._never_a_student, could)):
+                self._ask_which(file, person, could, findings)
         absent = (
             [student for student in range(len(self.directory.ids)) if student not in seen] if unknown else []
         )
@@ -212,17 +222,17 @@ class Matcher:
             compared = absent if len(unknown) * len(absent) <= MOST_COMPARED else []
             if alike := {at for at in compared if _alike(person, self.directory.students[at])}:
                 unsure |= alike
-                self._ask_whether(file, person, alike, notebook)
+                self._ask_whether(file, person, alike, findings)
             else:
                 strays.append(person)
         if strays and (events := file.export.events) is not None:
             active = set(each(file.export.people.iloc[events["person"].unique()]))
             silent = set(absent) - self.logged - unsure
-            unsure |= self._ask_about_strays(file, [one for one in strays if one in active], silent, notebook)
+            unsure |= self._ask_about_strays(file, [one for one in strays if one in active], silent, findings)
         return students, sorted(unsure), ""
 
     def _ask_about_strays(
-        self, file: Download, strays: list[Person], silent: set[int], notebook: Notebook
+        self, file: Download, strays: list[Person], silent: set[int], findings: FindingsBuilder
     ) -> set[int]:
         """The students in no log who may be in this one under quite another name."""
 
@@ -247,7 +257,7 @@ class Matcher:
             if len(open_ones) > 1 or len(could) > 1:
                 choices.insert(0, choices.pop())
             more = " or another student" if len(could) > MOST_OFFERED else ""
-            notebook.ask(
+            findings.ask(
                 f"who:{person.label}",
                 f"{file.name} names {person}, who is not in the class. "
                 f"Is that {self._names(could)}{more}, for whom no log shows any activity?",
@@ -256,7 +266,7 @@ class Matcher:
             )
         return set().union(*candidates.values())
 
-    def _ask_which(self, file: Download, person: Person, could: set[int], notebook: Notebook) -> None:
+    def _ask_which(self, file: Download, person: Person, could: set[int], findings: FindingsBuilder) -> None:
         keyed = person.label != person.name
         how = (
             "Their profile's address on the platform shows the number."
@@ -267,11 +277,13 @@ class Matcher:
         choices = [Choice("Can't tell: leave it blank", ("exports", "aliases", person.label), "")]
         choices += [*self._choices(person, could), _not_a_student(person)] if keyed else []
         text = f"{file.name} names {person}, who could be {self._names(could)}. Who is it? {how}"
-        notebook.ask(f"who:{person.label}", text.strip(), *choices)
+        findings.ask(f"who:{person.label}", text.strip(), *choices)
 
-    def _ask_whether(self, file: Download, person: Person, alike: set[int], notebook: Notebook) -> None:
+    def _ask_whether(
+        self, file: Download, person: Person, alike: set[int], findings: FindingsBuilder
+    ) -> None:
         text = f"{file.name} names {person}, who is not in the class. Is that {self._names(alike)}?"
-        notebook.ask(f"who:{person.label}", text, *self._choices(person, alike), _not_a_student(person))
+        findings.ask(f"who:{person.label}", text, *self._choices(person, alike), _not_a_student(person))
 
     def _choices(self, person: Person, students: set[int]) -> list[Choice]:
         ordered = sorted(students, key=self.directory.ids.__getitem__)[:MOST_OFFERED]
