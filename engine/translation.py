@@ -72,4 +72,4 @@ def _shortened(context: Context, text: str, length: int) -> str:
     return do_truncate(context.environment, text, length, killwords=_language(context) == "zh")
 
 
-LANGUAGE_FILTERS = {"date": _date, "listed": _listed, "shortened": _shortened}
+LANGUAGE_FILTERS: dict[str, Any] = {"date": _date, "listed": _listed, "shortened": _shortened}

@@ -50,7 +50,7 @@ def _full_stop(text: str) -> str:
     return text if not text or text.rstrip("\"”')）")[-1:] in ".!?…:。！？：" else text + stop
 
 
-FILTERS = {"full_stop": _full_stop, **LANGUAGE_FILTERS}
+FILTERS: dict[str, Any] = {"full_stop": _full_stop, **LANGUAGE_FILTERS}
 
 
 def _shipped_as(name: str) -> list[str]:
