@@ -166,6 +166,6 @@ def _differ(one: Identity, other: Identity) -> bool:
 
 @lru_cache(maxsize=65536)
 def _words(name: str) -> tuple[str, ...]:
-    from engine.exports.people import name_words  # It loads pandas, which only reading a roster needs.
+    from engine.names import name_words
 
     return tuple(name_words(name))

@@ -3,8 +3,8 @@ from datetime import datetime
 
 import numpy as np
 import pytest
-from bot.workflows.planning import preview_week
 
+from bot.workflows.week.planning import preview_week
 from engine.course.gradebook import Progress
 from engine.course.signals import POSITION
 from engine.folder.load import load_course
