@@ -37,6 +37,8 @@ class Occasion:
     before: Pull
     before_taken: datetime | None = None
     progress: Progress = no_progress
+    routine: bool = False
+    """It is not for a draft, and nobody asked for it, so it may skip what is slow and seldom changes."""
 
 
 class Fetcher(Protocol):

@@ -1,7 +1,7 @@
 """The activities on a Moodle course's page: who can see each, and who has completed the materials."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -21,8 +21,9 @@ ABOUT_THE_PERSON = {"group", "grouping", "profile", "role", "cohort"}
 class Activity:
     module: replies.Module
     section: int
+    week: int
+    """Its section's number, or 0 in a subsection."""
     visible: bool
-    section_restricted: bool
 
     @property
     def due(self) -> datetime | None:
@@ -30,7 +31,7 @@ class Activity:
 
     @property
     def restricted(self) -> bool:
-        return self.section_restricted or bool(_rule(self.module).get("c"))
+        return bool(_rule(self.module).get("c"))
 
     def is_for(self, groups: set[int]) -> bool:
         """False if a restriction keeps it from a student in these groups, or may do so."""
@@ -46,10 +47,9 @@ def read_activities(api: MoodleApi, now: datetime) -> dict[int, Activity]:
     return {
         module.id: Activity(
             module,
-            # A subsection's number is not a week's.
+            section.id,
             0 if section.component else section.section,
             module.visible and not _opens_later(_rule(module), now),
-            bool(section.availabilityinfo),
         )
         for section in sections
         for module in section.modules
@@ -57,7 +57,11 @@ def read_activities(api: MoodleApi, now: datetime) -> dict[int, Activity]:
 
 
 def read_materials(
-    api: MoodleApi, course: replies.Course, activities: dict[int, Activity], pull: Pull
+    api: MoodleApi,
+    course: replies.Course,
+    activities: dict[int, Activity],
+    restricted_sections: Collection[int],
+    pull: Pull,
 ) -> None:
     """What there is to read or watch, if Moodle tracks it, and when each student completed it."""
     tracked = {
@@ -67,7 +71,8 @@ def read_materials(
         and activity.module.completion
         and activity.visible
         # Nobody may be told that they have not opened something that is closed to them.
-        and not _rule(activity.module).get("c")
+        and not activity.restricted
+        and activity.section not in restricted_sections
     }
     if not (tracked and course.enablecompletion):
         return
@@ -93,8 +98,8 @@ def read_materials(
     for cmid, activity in tracked.items():
         module = activity.module
         material = Material(module.name, module.url, expected.get((module.modname, module.instance)))
-        if not material.expected and course.format == "weeks" and course.startdate and activity.section:
-            middle_of_its_week = course.startdate + timedelta(weeks=activity.section - 0.5)
+        if not material.expected and course.format == "weeks" and course.startdate and activity.week:
+            middle_of_its_week = course.startdate + timedelta(weeks=activity.week - 0.5)
             material = replace(material, expected=middle_of_its_week)
         pull.materials[str(cmid)] = material
 

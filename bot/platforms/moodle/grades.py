@@ -35,8 +35,10 @@ def read_grades(
         for grade in grades.values()
         if grade.itemtype in ("mod", "manual") and not grade.outcomeid and (grade.id in listed or not listed)
     }
+    # An item that takes only text has no range, and counts for nothing.
+    marked = {key: item for key, item in items.items() if item.rangeformatted != "–"}
     methods = read_methods(api, next(iter(reports))) if reports else {}
-    weighting = Weighting(reports, items, {key: item.category for key, item in listed.items()}, methods)
+    weighting = Weighting(reports, marked, {key: item.category for key, item in listed.items()}, methods)
     pull.summary = replace(pull.summary, categories=weighting.categories)
     for item_id, item in items.items():
         column = {student: grades[item_id] for student, grades in reports.items() if item_id in grades}
@@ -46,13 +48,15 @@ def read_grades(
         pull.work[str(item_id)] = work = Work(
             listed[item_id].itemname if listed else item.itemname,
             quiz=item.itemmodule == "quiz",
-            maximum=None if item.grademax is None else item.grademax - item.grademin,
+            maximum=(item.grademax or 0) - item.grademin if item_id in marked else None,
             steps=_steps(item, list(column.values())),
             link=activity.module.url if activity else "",
-            due=activity.due if activity and not item.itemnumber else None,
+            due=activity.due
+            if activity and not (item.itemmodule == "workshop" and item.itemnumber)
+            else None,
             deadlines_complete=not activity,
-            category=weighting.category_of(item_id),
-            weight=weighting.weights.get(item_id),
+            category=weighting.category_of(item_id) if item_id in marked else "",
+            weight=weighting.weights.get(item_id) if item_id in marked else 0,
             visible=activity.visible if activity else in_gradebook,
         )
         for student, grade in column.items():
@@ -61,7 +65,7 @@ def read_grades(
             )
     if course.showgrades:
         _note_totals(reports, pull)
-    return {str(key): item.cmid for key, item in items.items() if item.cmid and not item.itemnumber}
+    return {str(key): item.cmid for key, item in items.items() if item.cmid}
 
 
 def read_scales_and_pass_marks(api: MoodleApi, modules: Mapping[str, int], pull: Pull) -> None:
@@ -125,7 +129,7 @@ def _shown(grade: replies.Grade) -> str:
 def _steps(item: replies.Grade, column: list[replies.Grade]) -> tuple[str, ...]:
     """The steps of a scale that the report shows: its two ends, and those that someone has been given."""
     low, _, high = item.rangeformatted.partition("–")
-    if not high or item.grademin != 1 or (_number(low), _number(high)) == (1, item.grademax):
+    if not high or item.grademin != 1:
         return ()
     steps = {grade.graderaw: _shown(grade) for grade in column if grade.graderaw and not grade.gradeishidden}
     return tuple(word for _, word in sorted((steps | {1: low, item.grademax or 1: high}).items()))

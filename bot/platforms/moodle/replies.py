@@ -53,8 +53,6 @@ class Module(BaseModel):
 class CourseSection(BaseModel):
     id: int
     section: int = 0
-    visible: bool = True
-    availabilityinfo: str = ""
     component: str | None = None
     modules: list[Module]
 
@@ -94,8 +92,14 @@ class User(BaseModel):
     roles: list[Role] = []
 
 
+class GradedUser(BaseModel):
+    id: int
+    suspended: bool = False
+    """The account is, on the whole site."""
+
+
 class GradedUsers(BaseModel):
-    users: list[User]
+    users: list[GradedUser]
 
 
 class Table(BaseModel):

@@ -47,21 +47,22 @@ def read_roster(api: MoodleApi, occasion: Occasion, pull: Pull) -> dict[str, set
             login=user.username,
             section=", ".join(sorted(group.name for group in user.groups)),
             joined=known[number].joined if number in known else enrolled_on.get(number, today),
-            inactive="suspended" if suspended else "",
+            inactive="suspended" if suspended or students[user.id] else "",
         )
         if user.lastcourseaccess:
             pull.last_seen[number] = user.lastcourseaccess
     return {str(user.id): {group.id for group in user.groups} for user, _ in users}
 
 
-def _students(api: MoodleApi, users: list[replies.User]) -> set[int]:
-    """Those whom the gradebook lists, whatever a site calls their role. Moodle before 4.2 can't say."""
-    graded = {user.id for user in users if any(role.shortname == "student" for role in user.roles)}
+def _students(api: MoodleApi, users: list[replies.User]) -> dict[int, bool]:
+    """Those whom the gradebook lists, whatever their role is called, and whether the account is suspended."""
+    graded = {user.id: False for user in users if any(role.shortname == "student" for role in user.roles)}
+    # Moodle before 4.2 lacks this function.
     with unless_refused():
         found = api.call(replies.GradedUsers, "core_grades_get_gradable_users", courseid=api.course_id)
-        graded |= {user.id for user in found.users}
+        graded |= {user.id: user.suspended for user in found.users}
     return {
-        user.id
+        user.id: graded[user.id]
         for user in users
         if user.id in graded and not any(role.shortname in STAFF_ROLES for role in user.roles)
     }

@@ -111,10 +111,43 @@ def test_a_filter_on_the_marking_page_leaves_deadlines_in_doubt(moodle):
     assert not fetch(moodle).work["9"].deadlines_complete
 
 
+def test_overrides_on_old_work_are_looked_up_again_for_a_draft_but_not_daily(moodle):
+    first, cell = fetch(moodle), key(moodle, "s04", "Lab 2")
+    moodle.course.cell("s04", "Lab 2").override = later = moodle.course.piece("Final project").due
+    assert fetch(moodle, first, routine=True) == first
+    assert fetch(moodle, first).cells[cell].due == later
+
+
 def test_a_batch_goes_on_after_a_suspended_account(moodle):
     refuse(moodle, REPORT, "suspended", 5)
     pull = fetch(moodle)
     assert pull.members["5"].inactive and pull.cells[key(moodle, "s04", "Lab 1")].points == 9
+
+
+def test_an_account_that_is_suspended_on_the_whole_site_is_not_enrolled(moodle):
+    def tamper(reply, _):
+        reply["users"][2]["suspended"] = True
+        return reply
+
+    moodle.tamper["core_grades_get_gradable_users"] = tamper
+    assert fetch(moodle).members["5"].inactive == "suspended"
+
+
+def test_a_section_that_is_closed_to_a_student_asks_nothing_of_them(moodle):
+    def tamper(reply, arguments):
+        return [one for one in reply if (arguments["assignid"], one["id"]) != (6, 6)]
+
+    moodle.tamper["mod_assign_list_participants"] = tamper
+    pull = fetch(moodle)
+    states = [pull.cells[key(moodle, "s04", title)].state for title in ("Lab 3", "Lab 4", "Genetics check")]
+    assert states == ["missing", "not_set", "not_set"]
+    assert "Reading: Genetics" not in [material.title for material in pull.materials.values()]
+
+
+def test_an_item_that_takes_only_text_has_no_share_of_the_grade(moodle):
+    change_rows(moodle, lambda rows: rows[-3].update(rangeformatted="&ndash;"))
+    work = fetch(moodle).work
+    assert [(work[at].weight, work[at].maximum) for at in ("8", "11")] == [(20, 100), (0, None)]
 
 
 def test_a_hidden_activity_shows_no_mark(moodle):
@@ -165,4 +198,4 @@ A, B, LATER = {"type": "group", "id": 1}, {"type": "group", "id": 2}, {"type": "
 )
 def test_restrictions_by_group(rule, for_group_a):
     module = replies.Module(id=1, name="Quiz", modname="quiz", availability=json.dumps(rule))
-    assert Activity(module, 1, True, False).is_for({1}) is for_group_a
+    assert Activity(module, 1, 1, True).is_for({1}) is for_group_a
