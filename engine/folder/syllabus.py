@@ -15,6 +15,7 @@ from engine.course.syllabus import MOST_LINK_LETTERS, Assessment, Group, Syllabu
 from engine.course.table import WeeklyTable
 from engine.course.titles import NUMBER
 from engine.exports.course_files import CourseFiles
+from engine.exports.export import Group as StatedGroup
 from engine.exports.export import Item
 from engine.exports.findings_builder import FindingsBuilder
 from engine.standing.checks import mistakes
@@ -25,7 +26,8 @@ RESIT = re.compile(r"\b(re-?take|re-?sit|make-?up|resubmission)\b|补考|重考"
 
 def stated_syllabus(course: CourseFiles, gradebook: Gradebook) -> Syllabus:
     """What platforms say of weights, deadlines and links. A later file corrects an earlier one."""
-    pass_mark, groups = None, {}
+    pass_mark = None
+    groups: dict[str, StatedGroup] = {}
     versions: dict[str, dict[str, Assessment]] = {}
     for export in (file.download.export for file in course.without_later_snapshots().files):
         pass_mark = pass_mark if export.pass_mark is None else export.pass_mark

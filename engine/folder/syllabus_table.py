@@ -102,7 +102,8 @@ def _typed(table: pd.DataFrame, path: Path, settings: CourseSettings) -> dict[An
     typed = table[[column for column in COLUMNS if column in table]].copy()
     for column in typed.columns.intersection(list(NUMBERS)):
         typed[column] = numbers(table[column], path, top=100)
-    term = settings.start and (settings.start, settings.start + timedelta(weeks=settings.weeks + EXAM_WEEKS))
+    start = settings.start
+    term = (start, start + timedelta(weeks=settings.weeks + EXAM_WEEKS)) if start else None
     for column in typed.columns.intersection(["due", "late_until"]):
         try:
             times = moments(table[column], path, settings.timezone or "UTC", term, None)
@@ -173,7 +174,7 @@ def save_syllabus(folder: Path, table: Syllabus, topics: Mapping[int, Topic], st
                         for key, value in keys.items()
                     }
                 )
-                new[name][title] = line  # type: ignore[index]
+                new[name][title] = line
         return f"{tomlkit.dumps(document).rstrip()}\n\n{tomlkit.dumps({'syllabus': new})}"
 
     edits = [
