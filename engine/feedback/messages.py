@@ -75,7 +75,8 @@ class Writer:
             pass_mark = plain_number(self.settings.syllabus.likely_pass_mark)
             standing = self.phrase("ahead.standing", **standing_values(ahead.standing), pass_mark=pass_mark)
         closing = _pick(self._phrase("message.closing", **about), turn)
-        for strengths, chosen in self._ever_shorter(outline.praise, self._steps(outline)):
+        wanted = self._steps(outline)
+        for strengths, chosen in self._ever_shorter(outline.praise, wanted):
             praise = [
                 _pick(
                     self._about("praise.in_words" if fact.word else f"praise.{fact.signal}", fact),
@@ -99,6 +100,12 @@ class Writer:
             size = len(text.encode())
             if size <= MOST_BYTES and _words(text, size) <= MOST_WORDS:
                 break
+        lost_a_deadline = any(
+            isinstance(step, Task) and step in ahead.tasks for step in wanted[len(chosen) :]
+        )
+        if (size > MOST_BYTES or lost_a_deadline) and (ahead.standing or len(ahead.results) > 1):
+            shorter = ahead._replace(standing=None, results=ahead.results[-1:])
+            return self.message(outline._replace(ahead=shorter), name)
         if size > MOST_BYTES:
             raise InputError(
                 f"A message comes to {size:,} bytes, and {MOST_BYTES:,} is the most that every channel takes."

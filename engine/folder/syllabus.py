@@ -19,8 +19,8 @@ from engine.exports.export import Group as StatedGroup
 from engine.exports.export import Item
 from engine.exports.findings_builder import FindingsBuilder
 from engine.standing.checks import mistakes
+from engine.standing.setbacks import EXAM, PRACTICE
 
-EXAM = re.compile(r"\b(exam|examination|mid-?term|final$)|考试|期中|期末|补考", re.IGNORECASE)
 RESIT = re.compile(r"\b(re-?take|re-?sit|make-?up|resubmission)\b|补考|重考", re.IGNORECASE)
 
 
@@ -112,7 +112,7 @@ def proposed_syllabus(syllabus: Syllabus, gradebook: Gradebook) -> Syllabus:
     firsts = [title for title in (*syllabus.assessments, *stems) if not RESIT.search(title)]
     added = {}
     for work in sorted(works, key=lambda work: work.week or 99):
-        exam = bool(EXAM.search(work.title))
+        exam = bool(EXAM.search(work.title)) and not PRACTICE.search(work.title)
         first = (
             difflib.get_close_matches(RESIT.sub("", work.title), firsts, 1)
             if RESIT.search(work.title)

@@ -32,11 +32,11 @@ PATTERNS = {
         r"要达到(?P<bar>\d+)分的及格线，其余部分的平均得分率需要达到(?P<needed>\d+)%",
     ),
 }
-WEEKS = r"weeks? \d+(?:(?:, | and | to )\d+)*|\d+ weeks|第[\d、至]+周|\d+周|“[^”]*”"
+WEEKS = r"[Ww]eeks? \d+(?:(?:, | and | to )\d+)*|\d+ weeks|第[\d、至]+周|\d+周|“[^”]*”"
 
 
 def statements(text):
-    """Each statement as its kind and its parts. It fails if the text has any figure besides these and weeks."""
+    """Each statement as its kind and its parts. Any other figure, but for a week, fails the test."""
     found = []
     for kind, patterns in PATTERNS.items():
         for pattern in patterns:

@@ -32,6 +32,7 @@ EXTENDED = {
     ("s12@example.org", "Lab 3"): datetime(2027, 1, 6, 17),
 }
 EXCUSED = {"Lab 1": ["002609", "002611"], "Lab 2": ["002611"], "Cells quiz": ["002611"]}
+LATE_JOINER = "002611"
 MAXIMA = {"Lab 1": 20, "Lab 2": 20, "Lab 3": 50, "Lab 4": 20, "Cells quiz": 10, "Genetics check": 10}
 STEPS = {"Not yet": 0, "Competent": 50, "Excellent": 100}
 
@@ -47,14 +48,15 @@ def moodle_term(shared, folder, excused, weeks):
         extensions = {who: until for (who, work), until in EXTENDED.items() if work == title}
         keys = {"group": group, "due": due, "hidden": title == "Lab 4", "extensions": extensions}
         edits.append(Edit(("syllabus", "assessments", title), keys))
-    answer(
-        folder, *edits, *(Edit(("exports", "items", title, "excused"), who) for title, who in excused.items())
-    )
+    answer(folder, *edits)
     header, *events = csv.reader(next((source / "log").glob("*.csv")).read_text("utf-8-sig").splitlines())
 
     def add_week(week):
         into, taken = folder / "exports" / f"week-{week:02}", MONDAY + timedelta(weeks=week)
         into.mkdir(parents=True)
+        for title, students in excused.items():
+            enrolled = [who for who in students if who != LATE_JOINER or week >= 3]
+            answer(folder, Edit(("exports", "items", title, "excused"), enrolled))
         shutil.copyfile(source / "weekly" / into.name / "BIO101 Grades.xlsx", into / "BIO101 Grades.xlsx")
         so_far = [row for row in events if datetime.strptime(row[0], "%d/%m/%y, %H:%M:%S") <= taken]
         with (into / f"logs_BIO101_{taken:%Y%m%d-%H%M}.csv").open("w", newline="", encoding="utf-8") as out:
@@ -109,7 +111,7 @@ def test_every_total_is_moodles_and_every_message_is_true(shared, tmp_path):
                 if kind == "task":
                     due = EXTENDED.get((who, title), WORK[title][1])
                     assert says_moment(parts, due) and due > sent
-                    alone = {"Labs": 40, "Quizzes": 20 if who == "002611" else 10, "Written work": 13.3}
+                    alone = {"Labs": 40, "Quizzes": 20 if who == LATE_JOINER else 10, "Written work": 13.3}
                     assert parts["worth"] is None or float(parts["worth"]) == alone[WORK[title][0]]
                 elif kind == "mark":
                     assert title != "Poster" and float(parts["value"]) == round(truth[who, title], 1)

@@ -10,7 +10,7 @@ from engine.standing.arithmetic import Marks, work_out
 from engine.standing.scheme import Scheme
 from tests.engine.standing.made_up import EXAMS, standing, syllabus
 
-PLAIN = "pass_mark = 50\n[assessments]\nEssay = { weight = 20 }\nMidterm = { weight = 40 }\nFinal = { weight = 40 }"
+PLAIN = "pass_mark = 50\n[assessments]\nEssay.weight = 20\nMidterm.weight = 40\nFinal.weight = 40"
 JUNE = datetime(2027, 6, 1)
 
 

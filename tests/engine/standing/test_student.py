@@ -58,5 +58,7 @@ def test_an_assessment_is_found_by_a_word(words, count):
 
 
 def test_it_loads_neither_pandas_nor_torch():
-    code = "import sys, engine.standing.student, engine.feedback.deadlines; print({'pandas', 'torch'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+    code = "import sys, engine.standing.student, engine.feedback.deadlines; print(*sys.modules)"
+    assert not {"pandas", "torch"} & set(
+        subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    )
