@@ -14,7 +14,9 @@ def trend(folder: str, language: str, detail: Mapping[str, Any], name: str, stud
     from engine.feedback.pictures import trend_png
 
     title = name if can_draw(name) else student_id
-    picture = trend_png(detail["risks"], detail["progress"], title, language, Wording(Path(folder)))
+    picture = trend_png(
+        detail["risks"], detail["progress"], title, language, Wording(Path(folder)), detail.get("labels")
+    )
     return Attachment("trend.png", picture)
 
 

@@ -6,6 +6,7 @@ from bot.letter import Letter
 from bot.outbox.faults import Fault
 from bot.replies.reader import Reader
 from bot.workflows.views.digest import Digest, Outlook, Status
+from bot.workflows.week.history import with_note
 
 
 def status(reader: Reader, found: Status) -> Letter:
@@ -33,10 +34,13 @@ def digest(reader: Reader, found: Digest) -> Letter:
         notes=found.notes,
         changes=found.changes,
         overdue=found.overdue,
+        expired=found.expired,
         in_study=reader.course.settings.study is not None,
         lost=draft.week in reader.course.lost_weeks,
         **_outlook(reader, found.outlook),
     )
+    if singled_out := reader.say("staff.syllabus_digest", attention=found.attention, mistakes=draft.mistakes):
+        text = with_note(text, singled_out)
     decisions = {"approve": stage.can_approve, "hold": stage.can_hold}
     others = {
         "acks": draft.released_at,

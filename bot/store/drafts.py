@@ -38,6 +38,10 @@ class Draft(Row, table=True):
     newly_marked: list[str] = Field(default_factory=list, sa_type=JSON)
     clusters: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
     dendrogram: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
+    mistakes: list[str] = Field(default_factory=list, sa_type=JSON)
+    """In the syllabus. They don't hold the draft."""
+    good_until: datetime | None = None
+    """The first deadline that its messages name. After that it is drafted again, and not sent."""
     input_hash: str = ""
     model_hash: str = ""
     templates_hash: str = ""
@@ -62,6 +66,8 @@ class Entry(Row, table=True):
     cluster: int | None = None
     advice: str = ""
     """Signal names, parted by spaces."""
+    attention: str = ""
+    """As JSON, if there is any: pairs of a handover, "missed" or "failed", and the assessment's title."""
     language: str
     wording: str
     """The text as the templates gave it."""
@@ -70,7 +76,7 @@ class Entry(Row, table=True):
     buttons: str
     """As JSON, like `Message.buttons`."""
     detail: str
-    """As JSON: `reasons`, `risks`, `progress` and `forecast`."""
+    """As JSON: `reasons`, `risks`, `progress`, `labels` and `forecast`."""
 
 
 class Adjustment(Row, table=True):

@@ -95,12 +95,25 @@ class Syllabus(Section):
 
     def over(self, stated: "Syllabus") -> "Syllabus":
         """This syllabus, with each key that it leaves unset taken from what a platform states."""
+        assessments = _merged(self.assessments, self._reweighted(stated))
+        used = {title_key(assessment.group or "") for assessment in assessments.values()}
+        groups = {name: group for name, group in stated.groups.items() if title_key(name) in used}
         merged = {
             "pass_mark": stated.pass_mark if self.pass_mark is None else self.pass_mark,
-            "groups": _merged(self.groups, stated.groups),
-            "assessments": _merged(self.assessments, stated.assessments),
+            "groups": _merged(self.groups, groups),
+            "assessments": assessments,
         }
         return self.model_copy(update=merged)
+
+    def _reweighted(self, stated: "Syllabus") -> dict[str, Assessment]:
+        """Where staff give a group another weight, its members keep their stated shares of it."""
+        assessments = dict(stated.assessments)
+        for title, assessment in stated.assessments.items():
+            own, theirs = (groups.get(assessment.group or "") for groups in (self.groups, stated.groups))
+            if assessment.weight and own and theirs and own.weight is not None and theirs.weight:
+                weight = assessment.weight * own.weight / theirs.weight
+                assessments[title] = assessment.model_copy(update={"weight": weight})
+        return assessments
 
 
 Part = TypeVar("Part", Group, Assessment)

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.course.gradebook import Gradebook, Progress
 from engine.course.syllabus import Syllabus, title_key
-from engine.feedback.levels import MARKS, Flags
+from engine.feedback.levels import MARKS
 from engine.feedback.messages import Writer
 from engine.feedback.outlook import setbacks_of
 from engine.feedback.week import Handover, MarkedWork, Reason
@@ -52,7 +52,6 @@ def syllabus_reasons(
     ledger: Ledger,
     standings: list[Standing | None],
     handovers: list[Handover],
-    at_risk: Flags,
     writer: Writer,
 ) -> list[tuple[Reason, ...]]:
     """For each student, what goes before the reasons that the signals give."""
@@ -70,7 +69,7 @@ def syllabus_reasons(
 
     def reasons(row: int) -> Iterator[Reason]:
         yield from (Reason("syllabus", 0, text) for text in texts(row))
-        if (standing := standings[row]) and standing.decided and at_risk[row]:
+        if (standing := standings[row]) and standing.decided:
             yield Reason("standing", 0, writer.standing_for_staff(standing))
 
     return [tuple(reasons(row)) for row in range(len(handovers))]

@@ -16,6 +16,7 @@ from engine.feedback.typed_text import clipped
 from engine.feedback.week import Dendrogram
 from engine.wording import Wording
 
+LABEL_BYTES = 27
 Series = Sequence[float | None]
 Say = Callable[..., str]
 LABEL_BYTES, TITLE_BYTES = 28, 52
@@ -34,9 +35,10 @@ def trend_png(
     title: str,
     language: str = "en",
     wording: Wording | None = None,
+    labels: Mapping[str, str] | None = None,
 ) -> bytes:
-    """For staff: a student's risk over the weeks, above their own values."""
-    say = _labels(language, wording)
+    """For staff: a student's risk over the weeks, above their own values. `labels` are the course's own."""
+    say = _labels(language, wording, labels)
     figure, axes = _panels(clipped(title, TITLE_BYTES), progress, say, with_risk=True)
     _plot(axes, say("risk"), risks, charts.RED, top=1)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -128,9 +130,10 @@ def class_trend_figure(risks: Sequence[Series]) -> Figure:
     return figure
 
 
-def _labels(language: str, wording: Wording | None) -> Say:
+def _labels(language: str, wording: Wording | None, own: Mapping[str, str] | None = None) -> Say:
     say = (wording or Wording()).say
-    return lambda label, **values: say(f"labels.{label}", language, **values)
+    names = {key: clipped(name, LABEL_BYTES) for key, name in (own or {}).items() if charts.can_draw(name)}
+    return lambda label, **values: names.get(label) or say(f"labels.{label}", language, **values)
 
 
 def _leaf_order(dendrogram: Dendrogram) -> list[int]:

@@ -132,8 +132,7 @@ def plan_week(
     handovers = np.select(
         [out_of_reach, silent_students(cohort, conduct)], ["out_of_reach", "silent"], ""
     ).tolist()
-    at_risk = verdicts[:, -1] != "encouragement"
-    first_reasons = syllabus_reasons(ledger, [standings[row] for row in rows], handovers, at_risk, staff)
+    first_reasons = syllabus_reasons(ledger, [standings[row] for row in rows], handovers, staff)
     feedback, deadlines = [Feedback()] * len(ids), set()
     for row, outline, name, cluster, gain, handover, reasons in zip(
         rows.tolist(),

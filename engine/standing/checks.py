@@ -20,6 +20,8 @@ from engine.standing.scheme import Flags, Floats, Scheme
 EXAM_WEEKS = 6
 """How long after the last week a deadline can be, and still be of this term."""
 TOTAL_TOLERANCE = 0.1
+MISTAKE = "Syllabus: "
+"""How each mistake begins, among a course's other remarks."""
 
 
 def ledger_of(table: WeeklyTable, settings: CourseSettings, now: datetime | None = None) -> Ledger:
@@ -45,7 +47,7 @@ def mistakes(table: WeeklyTable, settings: CourseSettings) -> list[str]:
             found.append(f'"{title}" has an extension for {some(unknown)}, which is no student\'s id.')
     if scheme.complete:
         found += _of_students(ledger, table, enrolled)
-    return [f"Syllabus: {mistake}" for mistake in found]
+    return [MISTAKE + mistake for mistake in found]
 
 
 def worked_out(ledger: Ledger, table: WeeklyTable) -> Flags:

@@ -50,7 +50,6 @@ class Ledger:
                     own = np.isin(titles, [title for title in set(titles) if title_key(title) == wanted])
                 for name in cells:
                     getattr(book, name)[own, column] = getattr(gradebook, name)[own, at]
-                book.extended_to[:, column] = book.extended_to[:, column].astype("datetime64[m]")
             if assessment.hidden:
                 _withhold(book, column)
             for student_id in assessment.extensions.keys() & rows.keys():

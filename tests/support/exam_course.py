@@ -20,6 +20,7 @@ START, WEEKS, MIDTERM_WEEK = date(2027, 1, 25), 12, 6
 STRONG, SLIPPING, ABSENT = "s001", "s002", "s003"
 SETTINGS = f"""\
 name = "Made-up Statistics"
+id = "made-up-statistics"
 weeks = {WEEKS}
 start = {START}
 timezone = "Europe/Dublin"

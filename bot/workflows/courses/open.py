@@ -164,4 +164,6 @@ def without_people(settings_text: str) -> str:
         exports.pop(key, None)
     for item in exports.get("items", {}).values():
         item.pop("excused", None)
+    for assessment in settings.get("syllabus", {}).get("assessments", {}).values():
+        assessment.pop("extensions", None)
     return tomlkit.dumps(settings)

@@ -239,6 +239,7 @@ class Mentions:
         leaves = [["" if label in self._ids else label, *rest] for label, *rest in draft.dendrogram["leaves"]]
         draft.dendrogram = draft.dendrogram | {"leaves": leaves}
         draft.doubts = [self.hidden(doubt) for doubt in draft.doubts]
+        draft.mistakes = [self.hidden(mistake) for mistake in draft.mistakes]
         questions = [question for question in draft.questions if not self.found_in(str(question))]
         if questions != draft.questions:
             # What held the draft must go on holding it.

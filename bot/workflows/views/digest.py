@@ -1,6 +1,7 @@
 """Where a course's week stands: the digest that staff are sent, and the status that they ask for."""
 
-from collections import Counter
+import json
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -17,7 +18,7 @@ from bot.workflows.courses.who_is_who import unidentified_names
 from bot.workflows.views.channel_faults import course_faults
 from bot.workflows.views.hidden_arms import verdict_counts, visible_in
 from bot.workflows.week.drafts import draft_of, earlier_draft, has_messages, present_draft
-from bot.workflows.week.stage import Stage, coming_week, mark_draft_seen, stage_of
+from bot.workflows.week.stage import Stage, coming_week, has_expired, mark_draft_seen, stage_of
 
 WORSE_BY = 0.1
 
@@ -32,6 +33,17 @@ class Changes:
     silent: list[str]
     unreachable: list[str]
     """Of those who would be warned."""
+
+
+@dataclass(frozen=True)
+class Attention:
+    """Whom the syllabus and the newest marks single out. Names, those most at risk first."""
+
+    out_of_reach: list[str]
+    silent: list[str]
+    missed: dict[str, list[str]]
+    failed: dict[str, list[str]]
+    """Like `missed`, by the title of each newly marked assessment."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +74,8 @@ class Digest:
     changes: Changes | None
     """Only when the draft is new."""
     overdue: bool
+    attention: Attention
+    expired: bool
 
 
 @dataclass(frozen=True)
@@ -108,6 +122,20 @@ def digest(
         _outlook(work, course, draft),
         changes_in(work, course, draft) if new else None,
         overdue,
+        attention_in(work, draft),
+        has_expired(work, draft),
+    )
+
+
+def attention_in(work: Work, draft: Draft) -> Attention:
+    rows = select(Entry.attention, Enrolment.name, Enrolment.student_id).join(Enrolment)
+    rows = rows.where(visible_in(draft), Entry.attention != "").order_by(col(Entry.risk).desc())
+    found: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for attention, name, student_id in work.session.exec(rows):
+        for kind, title in json.loads(attention):
+            found[kind].setdefault(title, []).append(name or student_id or "")
+    return Attention(
+        found["out_of_reach"].get("", []), found["silent"].get("", []), found["missed"], found["failed"]
     )
 
 

@@ -26,7 +26,7 @@ from bot.workflows.week.drafts import draft_of, drafts, has_messages, last_relea
 from bot.workflows.week.follow_up import report_delivery
 from bot.workflows.week.release import release
 from bot.workflows.week.reminders import remind
-from bot.workflows.week.stage import digest_key, review_start, stage_of
+from bot.workflows.week.stage import digest_key, has_expired, review_start, stage_of
 from engine.course.timetable import send_time, waking, week_due
 from engine.errors import InputError, NotCoveredError
 from engine.folder.fingerprint import fingerprint
@@ -57,6 +57,9 @@ def look(runtime: Runtime, course_id: int) -> Callable[[], None] | None:
             return None
         week = _week_to_draft(work, course)
         attempt = f"{runtime.preview}:{week}:{seen}"
+        if week and (draft := draft_of(work, course, week)) and has_expired(work, draft):
+            # Drafting it again moves `good_until` on. If that fails, it is tried only once.
+            attempt += f":{draft.good_until}"
         if week and course.tried != attempt:
             return partial(_read_folder, runtime, course_id, week, attempt)
         if course.roster_hash != roster_mark(runtime, seen) and not course.problem:

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +27,12 @@ from bot.workflows.week.planning import PlannedWeek, plan_course, treatments_of
 from bot.workflows.week.recall_history import recall
 from bot.workflows.week.release import WeeklyMessage, release
 from bot.workflows.week.review import put_note
+from engine.course.calendar import Calendar
+from engine.course.timetable import send_time, waking, week_due
 from engine.feedback.week import StudentPlan
 from engine.folder.fingerprint import fingerprint
 from engine.folder.load import Course, load_course
+from engine.standing.checks import MISTAKE
 
 JUMP_STUDENTS, JUMP_SHARE = 5, 0.15
 
@@ -47,11 +52,12 @@ def draft_week(runtime: Runtime, course_id: int, week: int | None) -> int:
         run = work.session.get_one(CourseRun, course_id)
         past = recall(work.session, run, week, course.table.students.index)
         ids = _enrolment_ids(work, course_id)
+        late = _late_moment(work, course)
         work.session.expunge(run)
     if fingerprint(folder) != input_hash or run.roster_hash != roster_mark(runtime, input_hash):
         # The files changed after the roster was read, so these ids may name other people.
         return draft_week(runtime, course_id, asked_for)
-    planned = plan_course(course, past)
+    planned = plan_course(course, past, now=late)
     rows = _entries(runtime, run, course, planned, past, ids)
     erased = _erased(run, course, past)
     questions = map(asdict, planned.findings.questions)
@@ -62,6 +68,7 @@ def draft_week(runtime: Runtime, course_id: int, week: int | None) -> int:
         "newly_marked": list(planned.findings.newly_marked),
         "clusters": [asdict(cluster) for cluster in planned.plan.clusters],
         "dendrogram": asdict(planned.plan.dendrogram),
+        "mistakes": [erased.hidden(line) for line in planned.findings.remarks if line.startswith(MISTAKE)],
     }
     content = hashlib.sha256(json.dumps(facts).encode())
     for row in sorted(rows, key=lambda row: int(row["enrolment_id"])):
@@ -76,6 +83,8 @@ def draft_week(runtime: Runtime, course_id: int, week: int | None) -> int:
         if draft.released_at:
             return week
         draft.input_hash = input_hash
+        until = planned.plan.good_until
+        draft.good_until = until and run.calendar.moment(until.date(), until.time())
         draft.model_hash, draft.templates_hash = planned.plan.model_hash, planned.plan.templates_hash
         if draft.content_hash != content.hexdigest():
             draft.sqlmodel_update(facts | {"content_hash": content.hexdigest()})
@@ -86,6 +95,14 @@ def draft_week(runtime: Runtime, course_id: int, week: int | None) -> int:
             if week in run.lost_weeks and not draft.rehearsal:
                 release(work, run, draft)
     return week
+
+
+def _late_moment(work: Work, course: Course) -> datetime | None:
+    """The local time to word a week as of, when it is that week's turn and its send time has passed."""
+    settings, week = course.settings, course.table.week
+    if week_due(settings, work.now) != week or work.now <= send_time(settings, week):
+        return None
+    return waking(settings, work.now).astimezone(Calendar.of(settings).zone).replace(tzinfo=None)
 
 
 def _enrolment_ids(work: Work, course_id: int) -> dict[str | None, int]:
@@ -117,6 +134,11 @@ def _entries(
 ) -> list[dict[str, Any]]:
     week, treatments = planned.plan.week, treatments_of(course, past)
     given_names = course.table.students["given_name"].to_dict()
+    attention: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for marked in planned.plan.newly_marked:
+        for kind, students in (("missed", marked.missed), ("failed", marked.failed)):
+            for who in students:
+                attention[who].append((kind, marked.title))
 
     def entry(student: StudentPlan) -> dict[str, Any]:
         enrolment_id, treatment = ids[student.student_id], treatments.get(student.student_id, NOTHING)
@@ -129,8 +151,10 @@ def _entries(
             "reasons": [reason.text for reason in student.reasons],
             "risks": student.risks,
             "progress": dict(student.progress),
+            "labels": planned.plan.labels,
             "forecast": forecast and vars(forecast),
         }
+        needs = [(student.handover, "")] * bool(student.handover) + attention.get(student.student_id, [])
         return {
             "enrolment_id": enrolment_id,
             "treatment": treatment if text else NOTHING,
@@ -138,6 +162,7 @@ def _entries(
             "verdict": student.verdict,
             "cluster": student.cluster,
             "advice": " ".join(student.advice),
+            "attention": json.dumps(needs, ensure_ascii=False) if needs else "",
             "language": language,
             "wording": text,
             "text": text,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 from bot.config import read_config
@@ -25,13 +26,15 @@ class PlannedWeek:
     forecasts: Mapping[str, Forecast]
 
 
-def plan_course(course: Course, past: ClassHistory, model_file: Path | None = None) -> PlannedWeek:
-    """Scores everyone, and words messages for those who get feedback."""
+def plan_course(
+    course: Course, past: ClassHistory, model_file: Path | None = None, now: datetime | None = None
+) -> PlannedWeek:
+    """Scores everyone, and words messages for those who get feedback. `now` is as in `plan_week`."""
     course = without_forgotten(course, past)
     table = course.table
     model = model_for(course.folder, course.settings, model_file)
     audience = Audience(feedback_audience(course, past), past.languages)
-    plan = plan_week(table, course.settings, model, past.history, audience, Wording(course.folder))
+    plan = plan_week(table, course.settings, model, past.history, audience, Wording(course.folder), now)
     names = dict(zip(table.students.index, table.students["name"], strict=True))
     return PlannedWeek(course.settings, plan, course.findings, names, forecasts_for(course))
 

@@ -18,7 +18,7 @@ from bot.workflows.refusal import RefusedError, refuse_if_longer
 from bot.workflows.views.hidden_arms import required_entry
 from bot.workflows.week.drafts import current_draft, has_messages
 from bot.workflows.week.history import with_note
-from bot.workflows.week.stage import stage_of
+from bot.workflows.week.stage import has_expired, stage_of
 from engine.folder.fingerprint import fingerprint
 
 NOTE_BYTES = 450
@@ -71,6 +71,8 @@ def approve(permit: Permit, seen: Version | None = None, *, anyway: bool = False
         raise RefusedError("identity.waiting", names=unidentified_names(course))
     if stage_of(work, course, draft).name == "outdated":
         raise RefusedError("staff.outdated", week=draft.week)
+    if has_expired(work, draft):
+        raise RefusedError("staff.draft_expired")
     revision = seen.revision if seen else 0
     if draft.input_hash != fingerprint(Path(course.folder)) or 0 < revision < draft.drafted_revision:
         raise RefusedError("staff.draft_changed", problem=course.problem)

@@ -21,7 +21,10 @@ class Stage:
     name: Literal[
         "released", "outdated", "stale", "paused", "held", "doubtful", "waiting", "approved", "automatic"
     ]
-    """"stale": the folder has changed since. "waiting": for a yes. "automatic": it goes unless held."""
+    """"stale": the folder has changed since, or a deadline that it names has passed.
+
+    "waiting": for a yes. "automatic": it goes unless held.
+    """
     goes_at: datetime | None = None
     unseen: bool = False
     """No member of staff has had the draft, so it does not go. `goes_at` supposes that one gets it now."""
@@ -44,7 +47,7 @@ def stage_of(work: Work, course: CourseRun, draft: Draft) -> Stage:
         return Stage("outdated")
     if course.paused:
         return Stage("paused")
-    if draft.input_hash != course.seen_hash:
+    if draft.input_hash != course.seen_hash or has_expired(work, draft):
         return Stage("stale")
     if draft.held:
         return Stage("held")
@@ -64,6 +67,11 @@ def stage_of(work: Work, course: CourseRun, draft: Draft) -> Stage:
     ):
         return Stage("waiting", unseen=unseen)
     return Stage("automatic", goes_at, unseen)
+
+
+def has_expired(work: Work, draft: Draft) -> bool:
+    """Its messages would suggest work that has closed."""
+    return draft.good_until is not None and draft.good_until <= work.now
 
 
 def digest_key(draft: Draft) -> str:
