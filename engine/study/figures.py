@@ -42,7 +42,9 @@ def adjusted_means(analysis: Analysis) -> Figure:
     for place, arm in enumerate(arms):
         reach = arm.interval[1] - arm.adjusted_mean
         axes.errorbar(place, arm.adjusted_mean, reach, fmt="o", color=f"C{place}", capsize=5, markersize=7)
-    axes.set_xticks(range(len(arms)), [arm.arm for arm in arms], rotation=30 if len(arms) > 4 else 0)
+    crowded = len(arms) * max(len(arm.arm) for arm in arms) > 48
+    slant = {"rotation": 30, "ha": "right"} if crowded else {}
+    axes.set_xticks(range(len(arms)), [arm.arm for arm in arms], minor=False, **slant)
     axes.set(xlim=(-0.6, len(arms) - 0.4), ylabel=labels()["plots"]["adjusted"])
     return figure
 
