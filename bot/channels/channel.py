@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bot.config import Config
 from bot.letter import Letter
 from bot.store.messages import Message
 from bot.store.people import Address
@@ -94,6 +95,11 @@ class Channel(ABC):
 
     async def check(self) -> None:  # noqa: B027
         """Raise UnreachableError if no send could work now. Asked at first, after trouble and when idle."""
+
+    async def examine(self, config: Config) -> str:
+        """For `headway doctor`: check all that can be checked, and say what was found."""
+        await self.check()
+        return f"The server accepts us. Students' links lead to {config.public_url}."
 
     async def close(self) -> None:  # noqa: B027
         """Let go of any connections."""

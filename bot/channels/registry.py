@@ -1,37 +1,42 @@
-"""The channels that exist. A new one is a module and a line here."""
+"""The channels that exist. A new one is a folder, and its description in CHANNELS.
 
-import pkgutil
+Every command that reads a setting imports this, so it loads no database library.
+"""
+
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
-from bot.channels.channel import Channel
+from pydantic import ValidationError
+
+from bot.channels.email import EMAIL
+from bot.channels.telegram import TELEGRAM
+from bot.channels.wecom import WECOM
 from bot.config import Config
-from bot.store.work import Runtime
-from engine.errors import InputError
+from engine.errors import InputError, reason_of
+
+if TYPE_CHECKING:
+    from bot.channels.channel import Channel
+    from bot.store.work import Runtime
+
+CHANNELS = {each.name: each for each in (TELEGRAM, EMAIL, WECOM)}
+CHAT = TELEGRAM
+"""The one channel with commands. The inbox keeps the updates of only one."""
+ROSTER_COLUMNS = {name: each.roster_column for name, each in CHANNELS.items() if each.roster_column}
+"""Of the channels that can write first."""
 
 
-@dataclass(frozen=True)
-class Registration:
-    builder: str
-    """As "module:name", called with the Runtime. By name, so that an unused channel is never imported."""
-    needs: tuple[str, ...]
-    """The fields of Config that it cannot do without."""
-
-    def missing(self, config: Config) -> list[str]:
-        return [f"HEADWAY_{name.upper()}" for name in self.needs if getattr(config, name) is None]
+class FullConfig(*(each.settings for each in reversed(CHANNELS.values()))):  # type: ignore[misc]
+    """The shared settings, and those of every channel."""
 
 
-CHANNELS = {
-    "telegram": Registration("bot.channels.telegram.transport:TelegramChannel", ("telegram_token",)),
-    "email": Registration(
-        "bot.channels.email.transport:EmailChannel", ("smtp_url", "smtp_from", "public_url")
-    ),
-    "wecom": Registration(
-        "bot.channels.wecom.transport:WeComChannel",
-        ("wecom_corp_id", "wecom_agent_id", "wecom_secret", "public_url"),
-    ),
-}
+def read_config() -> Config:
+    try:
+        return FullConfig()
+    except ValidationError as error:
+        # The value stays out of the message: it may be a secret.
+        raise InputError(f"HEADWAY_{str(error.errors()[0]['loc'][0]).upper()}: {reason_of(error)}.") from None
 
 
 def require_channels(config: Config, names: Iterable[str]) -> None:
@@ -42,13 +47,20 @@ def require_channels(config: Config, names: Iterable[str]) -> None:
             )
 
 
+def chat_link(runtime: "Runtime", code: str) -> str:
+    """The first call may ask the service, so make it outside any transaction and any event loop."""
+    return str(resolve_name(CHAT.link_maker)(runtime, code))
+
+
 @asynccontextmanager
-async def open_channels(runtime: Runtime) -> AsyncIterator[dict[str, Channel]]:
-    """Every channel whose settings are there, by name."""
+async def open_channels(
+    runtime: "Runtime", names: Iterable[str] = CHANNELS
+) -> AsyncIterator[dict[str, "Channel"]]:
+    """Those of the channels whose settings are there, by name."""
     async with AsyncExitStack() as stack:
-        channels: dict[str, Channel] = {}
-        for name, registration in CHANNELS.items():
-            if not registration.missing(runtime.config):
-                channels[name] = pkgutil.resolve_name(registration.builder)(runtime)
+        channels = {}
+        for name in names:
+            if not CHANNELS[name].missing(runtime.config):
+                channels[name] = resolve_name(CHANNELS[name].transport)(runtime)
                 stack.push_async_callback(channels[name].close)
         yield channels

@@ -6,19 +6,20 @@ from datetime import UTC, datetime, timedelta
 
 from itsdangerous import BadData, URLSafeSerializer
 
+from bot.channels.registry import CHAT
 from bot.store.database import signing_key
 from bot.store.people import Link
 from bot.store.work import Runtime, Work
 
-PATH, TELEGRAM = "/a/", "https://t.me/"
+PATH = "/a/"
 LIFE = timedelta(days=30)
 UNSUBSCRIBE_LIFE = timedelta(days=400)
-"""The longest course, and then some: the way out must work from any of its mails."""
+"""Longer than any course, as a student must be able to unsubscribe from its first mail."""
 
 
 def leads_away(action: str) -> bool:
-    """Whether a button is a plain link to the Telegram bot, and no action of ours."""
-    return action.startswith(TELEGRAM)
+    """Whether a button is an invitation to the chat, which is a plain link and needs no signature."""
+    return action.startswith(CHAT.link_origin)
 
 
 @dataclass(frozen=True)

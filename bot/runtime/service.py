@@ -13,8 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from sqlmodel import col, func, select
 
 from bot.channels.channel import MisconfiguredError, SendError, UnreachableError
-from bot.channels.registry import open_channels, require_channels
-from bot.channels.telegram.receiving import webhook_secret
+from bot.channels.registry import CHAT, open_channels, require_channels
 from bot.runtime.scheduler import LOOK_SECONDS, Scheduler
 from bot.runtime.sender import Sender
 from bot.runtime.worker import Worker
@@ -25,7 +24,6 @@ from bot.store.people import CourseRun
 from bot.store.presence import REAL, REHEARSAL, REHEARSING, Presence
 from bot.store.work import Runtime
 from bot.waiting import meanwhile, nap
-from bot.web import webhook
 from bot.web.app import open_port, serve_web
 from bot.web.health import Health, health_route
 from bot.web.links import routes as pages
@@ -35,6 +33,7 @@ from engine.errors import InputError
 
 log = logging.getLogger(__name__)
 
+WEBHOOK_PATH = f"/{CHAT.name}"
 RENEW_SECONDS = 2.0
 REPORT_SECONDS = 20.0
 STALL_SECONDS = 45.0
@@ -67,16 +66,16 @@ async def serve(
             return Health(now.role, failing, scheduler.stalled)
 
         routes = [health_route(runtime, health), *pages.routes(runtime)]
-        if webhook_url:
-            routes.append(webhook.webhook_route(runtime, webhook_secret(runtime), sender.inbox.wake))
-        listener = open_port(options.listen, needed=runtime.config.public_url is not None)
+        if webhook_url and sender.listener:
+            routes.append(sender.listener.webhook_route(WEBHOOK_PATH))
+        port = open_port(options.listen, needed=runtime.config.public_url is not None)
         if runtime.preview:
             log.info("This is a rehearsal: staff get the drafts, and nothing unasked goes to a student.")
         mending = _open_once_mended(runtime, unopened, scheduler, options.look_seconds)
         async with meanwhile(_stay_present(presence), mending), asyncio.TaskGroup() as tasks:
             tasks.create_task(sender.stay(stop, webhook_url))
-            if listener:
-                tasks.create_task(serve_web(routes, stack.enter_context(listener), stop))
+            if port:
+                tasks.create_task(serve_web(routes, stack.enter_context(port), stop))
             async with meanwhile(_schedule(scheduler, sender)):
                 await stop.wait()
     log.info("Stopped.")
@@ -141,7 +140,8 @@ async def _sender(runtime: Runtime, worker: Worker, *, paced: bool = True) -> As
 
 async def _refuse_wrong_token(sender: Sender) -> None:
     try:
-        await sender.introduce()
+        if sender.listener:
+            await sender.listener.introduce()
     except MisconfiguredError as error:
         raise InputError(str(error)) from None
     except SendError:
@@ -213,12 +213,12 @@ async def _open_once_mended(
 
 
 def _webhook_url(runtime: Runtime) -> str:
-    require_channels(runtime.config, ["telegram"])
+    require_channels(runtime.config, [CHAT.name])
     if runtime.config.public_url is None:
         raise InputError(
-            "--webhook needs HEADWAY_PUBLIC_URL: the https:// address at which Telegram reaches us."
+            f"--webhook needs HEADWAY_PUBLIC_URL: the https:// address at which {CHAT.title} reaches us."
         )
-    return runtime.config.public_url.rstrip("/") + webhook.PATH
+    return runtime.config.public_url + WEBHOOK_PATH
 
 
 def _still_to_send(runtime: Runtime) -> Counter[int | None]:

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, StringConstraints, ValidationError, model_validator
 
 from engine.course.section import Section
-from engine.errors import InputError
+from engine.errors import InputError, reason_of
 from engine.wording import SHIPPED
 
 TOTAL = "total"
@@ -100,8 +100,10 @@ def read_instrument(path: Path) -> Instrument:
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: {error}. A questionnaire is defined in TOML.") from None
     except ValidationError as error:
-        problem = error.errors()[0]
-        place = " ".join(str(part + 1) if isinstance(part, int) else part for part in problem["loc"])
-        reason = problem["msg"].removeprefix("Value error, ")
+        place = " ".join(
+            str(part + 1) if isinstance(part, int) else part for part in error.errors()[0]["loc"]
+        )
         where = f"{path}, {place.replace('items ', 'item ')}" if place else path
-        raise InputError(f"{where}: {reason}. See an example: headway study questionnaire") from None
+        raise InputError(
+            f"{where}: {reason_of(error)}. See an example: headway study questionnaire"
+        ) from None

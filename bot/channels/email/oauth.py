@@ -12,6 +12,7 @@ from urllib.parse import parse_qs, quote, urlencode, urlsplit
 import httpx
 
 from bot.channels.channel import MisconfiguredError, UnreachableError
+from bot.channels.email.settings import EmailSettings
 from bot.channels.trust import trusted_authorities
 from bot.config import Config
 from engine.errors import InputError
@@ -27,14 +28,14 @@ READ_SECONDS, MARGIN_SECONDS = 10.0, 300
 CLIENT = "HEADWAY_SMTP_OAUTH_CLIENT_ID and HEADWAY_SMTP_OAUTH_CLIENT_SECRET"
 
 
-def uses_oauth(config: Config) -> bool:
+def uses_oauth(config: EmailSettings) -> bool:
     return any(value is not None for name, value in config if name.startswith("smtp_oauth_"))
 
 
 class AccessTokens:
     """Keeps one token in memory, and renews it before it expires."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: EmailSettings) -> None:
         self._config = config
         self._token, self._good_until = "", 0.0
         self._fetching = asyncio.Lock()
@@ -70,11 +71,11 @@ class GoogleConsent:
     """One asking of a Gmail user's permission, by the authorisation code flow with PKCE."""
 
     def __init__(self, config: Config) -> None:
+        self._config = config = EmailSettings.within(config)
         if config.smtp_oauth_tenant:
             raise InputError("Microsoft 365 needs no login by hand. To try its settings, run: headway doctor")
         if not (config.smtp_oauth_client_id and config.smtp_oauth_client_secret):
             raise InputError(f"Set {CLIENT} first. docs/channels.md says where to get them.")
-        self._config = config
         self._state, self._verifier = secrets.token_urlsafe(16), secrets.token_urlsafe(48)
 
     @property
@@ -116,7 +117,7 @@ class GoogleConsent:
             raise InputError("Google gave no refresh token. Use a client of the type Desktop app.") from None
 
 
-async def _ask_for_tokens(config: Config, grant: dict[str, str]) -> dict[str, Any]:
+async def _ask_for_tokens(config: EmailSettings, grant: dict[str, str]) -> dict[str, Any]:
     if not (config.smtp_oauth_client_id and config.smtp_oauth_client_secret):
         raise MisconfiguredError(f"OAuth2 needs both {CLIENT}.")
     tenant = config.smtp_oauth_tenant
@@ -139,7 +140,7 @@ async def _ask_for_tokens(config: Config, grant: dict[str, str]) -> dict[str, An
         ) from None
 
 
-def _refusal(config: Config, reply: dict[str, Any]) -> MisconfiguredError:
+def _refusal(config: EmailSettings, reply: dict[str, Any]) -> MisconfiguredError:
     """Only the codes are passed on, as a description may quote what was sent."""
     kind = reply["error"] if re.fullmatch("[a-z_]{1,30}", str(reply["error"])) else "error"
     said = " ".join([kind, *re.findall(r"^AADSTS\d+", str(reply.get("error_description")))])

@@ -18,6 +18,7 @@ from bot.channels.channel import (
     UnknownOutcomeError,
     UnreachableError,
 )
+from bot.channels.email import clean_mailbox
 from bot.channels.email.compose import compose
 from bot.channels.email.oauth import AccessTokens, uses_oauth
 from bot.channels.email.server_replies import (
@@ -28,10 +29,10 @@ from bot.channels.email.server_replies import (
     login_advice,
     recipient_refusal,
 )
+from bot.channels.email.settings import EmailSettings
 from bot.channels.envelope import Envelopes
-from bot.channels.handles import clean_handle
 from bot.channels.trust import trusted_authorities
-from bot.config import Config, on_loopback
+from bot.config import on_loopback
 from bot.letter import Letter
 from bot.store.messages import Message
 from bot.store.people import Address
@@ -46,7 +47,7 @@ GMAIL_HOSTS = ("smtp.gmail.com", "smtp.googlemail.com")
 
 class EmailChannel(Channel):
     def __init__(self, runtime: Runtime) -> None:
-        config = runtime.config
+        config = EmailSettings.within(runtime.config)
         assert config.smtp_url and config.smtp_from
         url = config.smtp_url.get_secret_value()
         name, sender = parseaddr(config.smtp_from)
@@ -82,7 +83,7 @@ class EmailChannel(Channel):
                 await client.quit(timeout=1)
 
     async def send(self, address: Address, message: Message, letter: Letter) -> None:
-        if clean_handle("email", address.handle) != address.handle:
+        if clean_mailbox(address.handle) != address.handle:
             raise BlockedError("That is not one e-mail address.")
         envelope = await self._envelopes.around(address, message, letter)
         mail = compose(self._sender, address.handle, message, letter, envelope, self._clock())
@@ -150,7 +151,7 @@ class EmailChannel(Channel):
             ) from None
 
 
-def _mails_a_minute(config: Config, url: str) -> int:
+def _mails_a_minute(config: EmailSettings, url: str) -> int:
     host = urlsplit(url).hostname or ""
     if config.smtp_per_minute:
         return config.smtp_per_minute

@@ -1,12 +1,12 @@
 """Which Telegram bot this is. Invitation links need its name, but not the slow-loading library."""
 
 import asyncio
-import re
 
 from sqlmodel import col, delete, update
 
 from bot.channels.channel import SendError
-from bot.config import Config
+from bot.channels.telegram import TELEGRAM
+from bot.channels.telegram.settings import telegram_token
 from bot.store.database import fact, set_fact
 from bot.store.messages import Fact
 from bot.store.people import Address
@@ -16,19 +16,8 @@ from engine.errors import InputError
 USERNAME = "telegram_username:"
 
 
-def telegram_token(config: Config) -> str:
-    if config.telegram_token is None:
-        raise InputError(
-            "HEADWAY_TELEGRAM_TOKEN is not set. Ask @BotFather on Telegram for a bot, "
-            "and put its token in the environment or in .env."
-        )
-    token = config.telegram_token.get_secret_value().strip()
-    if not re.fullmatch(r"\d+:[\w-]+", token, re.ASCII):
-        raise InputError(
-            "HEADWAY_TELEGRAM_TOKEN is not a bot's token, which is a number, a colon and a run of letters. "
-            "Copy it again from BotFather."
-        )
-    return token
+def invitation_link(runtime: Runtime, code: str) -> str:
+    return f"{TELEGRAM.link_origin}{bot_username(runtime)}?start={code}"
 
 
 def bot_username(runtime: Runtime) -> str:
@@ -46,9 +35,9 @@ def remember_username(runtime: Runtime, username: str) -> None:
     with runtime.work() as work:
         others = delete(Fact).where(col(Fact.name).startswith(USERNAME), col(Fact.name) != name)
         if work.session.connection().execute(others).rowcount:
-            # A block is of one bot. A run with another bot's token finds no chat, and marks the whole class.
+            # The bot has changed. A block holds for one bot only, and a wrong bot finds everyone blocked.
             work.session.exec(
-                update(Address).where(col(Address.channel) == "telegram").values(blocked_at=None)
+                update(Address).where(col(Address.channel) == TELEGRAM.name).values(blocked_at=None)
             )
         set_fact(work.session, name, username)
 

@@ -1,8 +1,6 @@
 """Getting updates from Telegram, by polling or by asking for a webhook."""
 
 import asyncio
-import hashlib
-import hmac
 import itertools
 import logging
 from collections.abc import Awaitable, Callable
@@ -15,7 +13,7 @@ from telegram import Bot
 from bot.channels.channel import SendError, WaitError
 from bot.channels.telegram.inbox import store_updates
 from bot.channels.telegram.transport import READ_SECONDS, plain_errors
-from bot.store.database import signing_key
+from bot.channels.telegram.webhook import webhook_secret
 from bot.store.work import Runtime
 from bot.waiting import back_off
 
@@ -25,12 +23,6 @@ WANTED = ["message", "callback_query", "my_chat_member"]
 LONG_POLL_SECONDS = 25
 FIRST_REST, LONGEST_REST = 0.25, 15.0
 """Telegram keeps a press for only 150 seconds."""
-
-
-def webhook_secret(runtime: Runtime) -> str:
-    """The same in every process of the service, and no clue to the key that signs links."""
-    with runtime.work() as work:
-        return hmac.new(signing_key(work.session).encode(), b"webhook", hashlib.sha256).hexdigest()
 
 
 class Receiver:

@@ -39,8 +39,9 @@ from bot.channels.channel import (
     UnreachableError,
     WaitError,
 )
-from bot.channels.telegram.bot_name import telegram_token
+from bot.channels.telegram.settings import TelegramSettings, telegram_token
 from bot.channels.trust import trusted_authorities
+from bot.config import Config
 from bot.letter import Letter
 from bot.store.messages import Message
 from bot.store.people import Address
@@ -74,7 +75,7 @@ class TelegramChannel(Channel):
 
     def __init__(self, runtime: Runtime) -> None:
         warnings.filterwarnings("ignore", "Please use 'Bot.(getUpdates|sendMessage)'")
-        origin = runtime.config.telegram_api_url.rstrip("/")
+        origin = TelegramSettings.within(runtime.config).telegram_api_url.rstrip("/")
         # Loading the certificates is most of the cost of a client, so both share them.
         shared = {"verify": trusted_authorities(runtime.config)}
         self._clients = [
@@ -99,6 +100,18 @@ class TelegramChannel(Channel):
             raise MisconfiguredError(
                 "What answers at HEADWAY_TELEGRAM_API_URL is not Telegram's Bot API."
             ) from None
+
+    async def examine(self, config: Config) -> str:
+        await self.check()
+        with plain_errors():
+            webhook = await self.bot.get_webhook_info()
+        if webhook.url and webhook.last_error_message and webhook.pending_update_count:
+            raise UnreachableError(
+                f"Telegram can't reach the webhook ({webhook.last_error_message}). Check that `headway serve "
+                f"--webhook` runs, and that {config.public_url or 'HEADWAY_PUBLIC_URL'} leads to it."
+            )
+        way = "webhook" if webhook.url else "polling"
+        return f"The token is that of @{self.bot.username}. Updates come by {way}."
 
     async def close(self) -> None:
         for client in self._clients:

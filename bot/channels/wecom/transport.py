@@ -27,8 +27,9 @@ from bot.channels.channel import (
     WaitError,
 )
 from bot.channels.envelope import Anchor, Envelope, Envelopes
-from bot.channels.handles import clean_handle
 from bot.channels.trust import trusted_authorities
+from bot.channels.wecom import clean_member_id
+from bot.channels.wecom.settings import WeComSettings
 from bot.letter import Letter
 from bot.store.database import fact, set_fact
 from bot.store.messages import Message, Purpose
@@ -97,7 +98,7 @@ class WeComChannel(Channel):
     pace = Pace(per_second=20, address_gap=2.1, in_flight=10)
 
     def __init__(self, runtime: Runtime) -> None:
-        self._config = config = runtime.config
+        self._config = config = WeComSettings.within(runtime.config)
         assert config.wecom_secret
         self._envelopes = Envelopes(runtime)
         self._client = httpx.AsyncClient(
@@ -128,7 +129,7 @@ class WeComChannel(Channel):
         await self._client.aclose()
 
     async def send(self, address: Address, message: Message, letter: Letter) -> str | None:
-        if clean_handle("wecom", address.handle) != address.handle:
+        if clean_member_id(address.handle) != address.handle:
             raise BlockedError("That is not the id of one WeCom member.")
         envelope = await self._envelopes.around(address, message, letter)
         body = {

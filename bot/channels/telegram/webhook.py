@@ -1,6 +1,7 @@
 """Where Telegram posts updates."""
 
 import asyncio
+import hashlib
 import hmac
 import json
 from collections.abc import Callable
@@ -10,14 +11,22 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from bot.channels.telegram.inbox import store_updates
+from bot.store.database import signing_key
 from bot.store.work import Runtime
 
-PATH = "/telegram"
 SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
 LARGEST_UPDATE = 2**20
 
 
-def webhook_route(runtime: Runtime, secret: str, on_stored: Callable[[], None]) -> Route:
+def webhook_secret(runtime: Runtime) -> str:
+    """The same in every process of the service, and no clue to the key that signs links."""
+    with runtime.work() as work:
+        return hmac.new(signing_key(work.session).encode(), b"webhook", hashlib.sha256).hexdigest()
+
+
+def webhook_route(runtime: Runtime, path: str, on_stored: Callable[[], None]) -> Route:
+    secret = webhook_secret(runtime)
+
     async def receive(request: Request) -> Response:
         if not hmac.compare_digest(request.headers.get(SECRET_HEADER, "").encode(), secret.encode()):
             return Response(status_code=403)
@@ -38,4 +47,4 @@ def webhook_route(runtime: Runtime, secret: str, on_stored: Callable[[], None]) 
         on_stored()
         return Response()
 
-    return Route(PATH, receive, methods=["POST"])
+    return Route(path, receive, methods=["POST"])
