@@ -27,6 +27,8 @@ class Description:
     """The settings that it cannot do without."""
     transport: str
     """Its `Channel`, which is built from the Runtime."""
+    longest_text: int | None = None
+    """A message of this many bytes always fits."""
     roster_column: RosterColumn | None = None
     """Where its addresses are listed, if it can write to a student first."""
     forwardable: bool = False

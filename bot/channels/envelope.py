@@ -1,4 +1,4 @@
-"""What goes around a letter where there are no buttons: a subject, and signed links."""
+"""What goes around a letter on a channel that has no buttons: a subject, and signed links."""
 
 import asyncio
 import secrets

@@ -94,7 +94,7 @@ def _pardon(work: Work, refusal: SendResult) -> None:
     if isinstance(refusal.error, DoubtfulBlockError):
         if address := work.session.get(Address, refusal.claim.address.id):
             address.blocked_at = None
-        # Another kind may have been wiped, or queued afresh under another key.
+        # Only a weekly message: a notice's text has been wiped, and it is queued afresh anyway.
         if message.purpose in WEEKLY and (message.state, message.reason) == (State.FAILED, BLOCKED):
             message.state, message.reason, message.reported = State.QUEUED, "", False
     elif (message.state, message.reason) == (State.QUEUED, RETRYING):
@@ -110,7 +110,7 @@ def _record(work: Work, result: SendResult, channels: Collection[str]) -> bool:
     attempt.ended_at, attempt.outcome, attempt.reason = work.now, _outcome_name(error), str(error or "")
     if error is None:
         message.remote_id, message.parts_sent = result.remote_id, held.message.parts_sent + 1
-        # A press may have settled it already.
+        # A press on one of its buttons may have marked it as sent already.
         if held.last_part or message.state == State.SENT:
             message.sent_at = message.sent_at or work.now
             close(message, State.SENT)
@@ -133,7 +133,7 @@ def _record(work: Work, result: SendResult, channels: Collection[str]) -> bool:
 
 
 def expire_claims(work: Work, *, all_of_them: bool = False) -> None:
-    """A send that was never settled may have arrived. A new sender knows that no claim is alive."""
+    """Mark unsettled sends as unknown. A sender that has just taken over need not wait for their leases."""
     query = select(Message).where(Message.state == State.SENDING)
     for message in work.session.exec(query.with_for_update()).all():
         if all_of_them or message.claimed_until is None or message.claimed_until <= work.now:

@@ -20,7 +20,7 @@ from bot.waiting import back_off
 log = logging.getLogger(__name__)
 
 UNKNOWNS_IN_A_ROW = 3
-"""So many mean that the service is ill, and that going on would make the whole class unknown."""
+"""After this many unknown outcomes the channel rests, or the whole class's messages would be unknown."""
 REFUSALS_IN_A_ROW, BLOCKS_IN_A_ROW = 3, 5
 """So many recipients, with no success between them, mean that the fault is the channel's."""
 TRIES_ALONE = 5
@@ -56,7 +56,7 @@ class Condition:
         """False until a check has passed, and again after trouble."""
         self.resume_at = self.check_at = -math.inf
         self.refused_at: set[int] = set()
-        """The addresses at which the channel's fault showed. Others go first, in case it is only theirs."""
+        """Addresses whose sends were refused. Others go first, in case the fault is only with these."""
         self._name = name
         self._paced = paced
         self._suspects: dict[int, _Suspect] = {}
@@ -85,7 +85,7 @@ class Condition:
             self._diagnose(Diagnosis(None, by_send=False))
 
     def after_send(self, result: SendResult, started: float, now: float) -> SendResult:
-        """The result as it is to be recorded, with what it shows about earlier ones."""
+        """The result to record. It also says which earlier refusals were the message's fault, or not."""
         error = result.error
         if error is None:
             return self._after_success(result, started)
@@ -100,7 +100,7 @@ class Condition:
         return result
 
     def isolated_refusals(self) -> list[SendResult]:
-        """For a command that is ending: the last few refusals, on a channel that has worked until them."""
+        """For a command that is ending: refusals not yet judged, if the channel has otherwise worked."""
         working = self._has_sent and not self.trouble
         return [suspect.result for suspect in self._suspects.values() if working]
 

@@ -78,7 +78,7 @@ class Outbox:
             )
             for name, channel in channels.items()
         }
-        # The database may be busy for seconds, which the event loop must not feel.
+        # The database may be busy for seconds, which must not block the event loop.
         self._thread = ThreadPoolExecutor(1, "outbox")
         self._unscreened: deque[int] = deque()
         self._unrouted: deque[int] = deque()

@@ -12,7 +12,7 @@ from bot.store.work import Work
 
 PREFIX = "channel_fault:"
 FORGOTTEN_AFTER = timedelta(days=1)
-"""A fault that only a send can show is not believed for ever, when nothing has been sent since."""
+"""Only a send can clear a fault that a send met. If nothing is sent, the fault lapses after this."""
 
 
 @dataclass(frozen=True)

@@ -101,14 +101,14 @@ class Lane:
                 await nap(self._changed, min(look_again, self._idle_check_at()) - monotonic())
 
     def _idle_check_at(self) -> float:
-        """A fault should show before the day of sending, and its end should show with nothing to send."""
+        """An idle channel is checked too, to find a fault before the day of sending, and to see it end."""
         if self.closed or not self._patient or self._sending or len(self):
             return math.inf
         condition = self.condition
         return max(condition.resume_at, condition.check_at if condition.checked else -math.inf)
 
     def _pick(self, now: float) -> tuple[list[Place], float]:
-        """The places whose turn has come or, if there are none, when that may change by itself."""
+        """The messages that may be sent now, and when to look again if there are none."""
         condition = self.condition
         at_once = 1 if condition.trouble else self._channel.pace.in_flight
         room = at_once - len(self._sending) + len(self._results)
@@ -151,7 +151,7 @@ class Lane:
         for waiting, message_id in itertools.product(self._waiting, turn.done):
             waiting.pop(message_id, None)
         for claim in turn.claims:
-            # Counted here, as the next pick comes before the task's first step.
+            # Counted here and not in the task, which starts only after the next `_pick`.
             flight = self._pacer.start(claim.address.id, monotonic(), urgent=claim.message.priority == 0)
             self._sending[claim.address.id] = asyncio.create_task(self._send(claim, flight))
         if self.closed or not len(self):

@@ -76,6 +76,6 @@ class Pacer:
         return flight.started + min(max(delay, 0), LATEST_ARRIVAL) + MARGIN
 
     def _places(self, now: float, urgent: bool) -> int:
-        """While people are being answered, the bulk leaves one place free for the next of them."""
+        """Sends allowed in the window. During a conversation, bulk sending leaves one for the next reply."""
         spare = not urgent and now - self._urgent_at < CONVERSATION
         return max(1, self._sends - spare)

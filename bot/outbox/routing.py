@@ -78,7 +78,7 @@ def close(message: Message, state: State, reason: str = "") -> None:
 
 
 def withhold_unjoined(work: Work, ids: Sequence[int]) -> set[int]:
-    """Withhold at one stroke what the gate would refuse one by one: most of a large class may never join."""
+    """Withhold in one statement what the gate would refuse one by one: most of a large class may never join."""
     unjoined = select(Enrolment.id).where(
         Enrolment.id == Message.enrolment_id,
         col(Enrolment.listed),
@@ -126,7 +126,7 @@ def _refuse(work: Work, message: Message, refusal: Refusal) -> None:
     elif refusal.reason in (NO_CHANNEL, RETRYING):
         message.not_before, message.reason = refusal.until, refusal.reason
     else:
-        # The gate's waits, a pause and the quiet hours, hold for a whole course: one answer does for all.
+        # A pause or the quiet hours hold for the whole course, so postpone all such messages at once.
         work.session.exec(
             update(Message)
             .where(

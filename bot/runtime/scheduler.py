@@ -1,6 +1,6 @@
 """Looking at each course every few seconds.
 
-What is due is worked out from the tables at each look, so no firing is precious: a restart, a late
+What is due is worked out from the tables at each look, so a missed look costs nothing: a restart, a late
 timer or a change of the clocks can neither lose a week nor repeat one.
 """
 

@@ -38,7 +38,7 @@ class Presence:
                     f"Another `headway serve` is using {database.url.database}. Give one `serve` all the "
                     "course folders, or use PostgreSQL (HEADWAY_DATABASE_URL) to run several."
                 )
-            # Before, so that a refused process disturbs nobody. After, as two may start together.
+            # Check before locking, to leave the other undisturbed, and after, as both may be starting.
             self._refuse_other_kind()
             self._kind.acquire()
             self._refuse_other_kind()

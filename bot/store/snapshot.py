@@ -12,7 +12,7 @@ from bot.store.database import open_database
 
 BATCH = 1000
 LEAP = range(1_000_000, 10_000_000)
-"""How far ids leap at a restore. By lot, so that two restores of one backup hand out different ones too."""
+"""How many ids a restore skips. Random, so that two restores of one backup give out different ids too."""
 
 
 @contextmanager

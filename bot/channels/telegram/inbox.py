@@ -20,7 +20,7 @@ from bot.waiting import nap
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.25
-"""Another process may store what a webhook brought."""
+"""The table is polled too, as the webhook may be served by another process."""
 CHATS_AT_ONCE = 32
 REMEMBERED = timedelta(days=3)
 """Telegram repeats an update for a day at most, and may use its id again after an idle week."""

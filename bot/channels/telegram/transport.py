@@ -39,6 +39,7 @@ from bot.channels.channel import (
     UnreachableError,
     WaitError,
 )
+from bot.channels.telegram import TEXT_UNITS
 from bot.channels.telegram.settings import TelegramSettings, telegram_token
 from bot.channels.trust import trusted_authorities
 from bot.config import Config
@@ -120,7 +121,7 @@ class TelegramChannel(Channel):
     def split(self, letter: Letter) -> Sequence[Letter]:
         if letter.attachment and _units(letter.text) <= MessageLimit.CAPTION_LENGTH:
             return [letter]
-        parts = [Letter(text) for text in _pieces(letter.text, MessageLimit.MAX_TEXT_LENGTH)]
+        parts = [Letter(text) for text in _pieces(letter.text, TEXT_UNITS)]
         if letter.attachment:
             parts.insert(0, Letter("", attachment=letter.attachment))
         return [*parts[:-1], replace(parts[-1], buttons=letter.buttons)] if parts else [letter]

@@ -5,6 +5,8 @@ import re
 from bot.channels.description import Description, RosterColumn
 from bot.channels.wecom.settings import WeComSettings
 
+TEXT_BYTES = 2048
+
 
 def clean_member_id(written: str) -> str | None:
     handle = written.strip().lower()
@@ -17,5 +19,6 @@ WECOM = Description(
     settings=WeComSettings,
     needs=("wecom_corp_id", "wecom_agent_id", "wecom_secret", "public_url"),
     transport="bot.channels.wecom.transport:WeComChannel",
+    longest_text=TEXT_BYTES,
     roster_column=RosterColumn("wecom_id", "the id of one WeCom member", clean_member_id),
 )

@@ -28,7 +28,7 @@ from bot.channels.channel import (
 )
 from bot.channels.envelope import Anchor, Envelope, Envelopes
 from bot.channels.trust import trusted_authorities
-from bot.channels.wecom import clean_member_id
+from bot.channels.wecom import TEXT_BYTES, clean_member_id
 from bot.channels.wecom.settings import WeComSettings
 from bot.letter import Letter
 from bot.store.database import fact, set_fact
@@ -41,7 +41,6 @@ from engine.errors import InputError
 for library in ("httpx", "httpcore"):
     logging.getLogger(library).setLevel(logging.WARNING)
 
-TEXT_BYTES = 2048
 TEXT_BYTES_KEPT = 600
 """However many buttons a message has, this much of it shows in the chat."""
 READ_SECONDS, RATE_SECONDS, TOKEN_MARGIN_SECONDS = 10.0, 60.0, 300
