@@ -170,7 +170,7 @@ def _survey(course: Path, week: int | None) -> "Course":
 
 def _id_questions(contents: "Contents") -> list[Question]:
     """Only a course that is in the database can have any, and this never creates one."""
-    from bot.config import read_config
+    from bot.channels.registry import read_config
 
     if contents.settings.id is None or read_config().database_is_unmade:
         return []

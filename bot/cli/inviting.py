@@ -44,7 +44,7 @@ def invite(
     form: FormatOption = Format.table,
 ) -> None:
     """Make each student's single-use link. Asking again gives the same links."""
-    from bot.channels.telegram.bot_name import bot_username
+    from bot.channels.registry import CHAT, chat_link
     from bot.cli.terminal import runtime
     from engine.course.settings import read_settings
 
@@ -57,15 +57,15 @@ def invite(
     if _given(sending) and _given(printing):
         raise InputError(f"{_given(sending)[0]} prints no table. Leave out --format.")
     settings = read_settings(course)
-    if instructor and "telegram" not in settings.channels and runtime().config.telegram_token is None:
-        raise InputError(f"{course} does not use Telegram. Add staff with --staff-email ADDRESS instead.")
-    if instructor or researcher or ("telegram" in settings.channels and not staff):
-        bot_username(runtime())
+    if instructor and CHAT.name not in settings.channels and CHAT.missing(runtime().config):
+        raise InputError(f"{course} does not use {CHAT.title}. Add staff with --staff-email ADDRESS instead.")
+    if instructor or researcher or (CHAT.name in settings.channels and not staff):
+        chat_link(runtime(), "")  # It may ask the service, which must happen before any transaction.
     if staff:
         _invite_staff(course, "researcher" if researcher else "staff", staff_email)
         return
     everyone = _invite_students(course, reissue, mail_merge, slips)
-    if channels := ["email"] * email + ["wecom"] * wecom:
+    if channels := [option.removeprefix("--") for option in _given(sending)]:
         _send_invitations(course, channels, [everyone[0].student_id] if reissue else None)
     else:
         print_table(("student_id", "name", "link"), ((s.student_id, s.name, s.link) for s in everyone), form)
@@ -136,7 +136,9 @@ def _send_invitations(course: Path, channels: list[str], only: list[str] | None)
 
 
 def left_out_remarks(channel: str, result: "InvitationsQueued") -> Iterator[str]:
-    one = "one e-mail address" if channel == "email" else "the id of one WeCom member"
+    from bot.channels.registry import ROSTER_COLUMNS
+
+    one = ROSTER_COLUMNS[channel].holds
     causes = {
         "is blank": result.blank,
         f"is not {one}": result.malformed,

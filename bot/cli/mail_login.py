@@ -13,7 +13,7 @@ def mail_login() -> None:
     import asyncio
 
     from bot.channels.email.oauth import REDIRECT, GoogleConsent
-    from bot.config import read_config
+    from bot.channels.registry import read_config
 
     consent = GoogleConsent(read_config())
     remark("Open this in a browser, sign in as the sender, and allow the access:")

@@ -57,7 +57,7 @@ def serve(
     ] = False,
 ) -> None:
     """Run the bot, and draft and send each week, until stopped."""
-    from bot.config import read_config
+    from bot.channels.registry import read_config
     from bot.runtime import service
     from bot.runtime.bootstrap import new_runtime
     from bot.runtime.logs import Discreet, DiscreetWorker, discreet_logs

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bot.config import read_config
+from bot.channels.registry import read_config
 from bot.replies.reader import Reader
 from bot.runtime.bootstrap import new_runtime
 from bot.store.people import CourseRun

@@ -17,7 +17,7 @@ from bot.channels.channel import (
     UnknownOutcomeError,
 )
 from bot.letter import Attachment, Letter, load_buttons
-from bot.outbox.gate import BLOCKED, Refusal
+from bot.outbox.gate import BLOCKED, Veto
 from bot.outbox.routing import RETRYING, WIPED, address_for, close
 from bot.store.messages import PASSING, WEEKLY, Attempt, Message, Purpose, State
 from bot.store.people import Address
@@ -174,7 +174,7 @@ def _note_block(work: Work, message: Message, address_id: int, channels: Collect
     if address := work.session.get(Address, address_id):
         address.blocked_at = work.now
     other = address_for(work, message, channels)
-    if other is address or (isinstance(other, Refusal) and other.until is None):
+    if other is address or (isinstance(other, Veto) and other.until is None):
         close(message, State.FAILED, BLOCKED)
 
 

@@ -15,13 +15,15 @@ from engine.course.timetable import waking
 LOOK_AGAIN = timedelta(minutes=1)
 NOT_JOINED, NO_CONSENT, STOPPED, BLOCKED = "not_joined", "no_consent", "stopped", "blocked"
 CURABLE = (NOT_JOINED, NO_CONSENT, STOPPED, BLOCKED)
-"""Refusals that the student can lift."""
+"""Vetoes that the student can lift."""
 UNIDENTIFIED = "unidentified"
 """Lifted when staff say who is who."""
 
 
 @dataclass(frozen=True)
-class Refusal:
+class Veto:
+    """Why a message may not go now."""
+
     reason: str
     until: datetime | None = None
     """Ask again then. Without it, the message is withheld."""
@@ -37,48 +39,48 @@ def treatment_of(course: CourseRun, enrolment: Enrolment, week: int | None) -> s
 
 def may_receive(
     work: Work, enrolment: Enrolment, purpose: str, week: int | None = None, *, any_hour: bool = False
-) -> list[Address] | Refusal:
+) -> list[Address] | Veto:
     """The addresses that may be used, in the course's order of preference, or why none may."""
     course = work.session.get_one(CourseRun, enrolment.course_id)
     if (enrolment.role == STUDENT) == (purpose == Purpose.NOTICE):
-        return Refusal("wrong_role")
+        return Veto("wrong_role")
     if enrolment.unidentified:
-        return Refusal(UNIDENTIFIED)
+        return Veto(UNIDENTIFIED)
     unasked = purpose not in (Purpose.NOTICE, Purpose.ANSWER)
-    if unasked and (refusal := _unwanted(work, course, enrolment, purpose, week)):
-        return refusal
+    if unasked and (veto := _unwanted(work, course, enrolment, purpose, week)):
+        return veto
     addresses = _addresses(work, course, enrolment, purpose)
-    if unasked and not isinstance(addresses, Refusal):
+    if unasked and not isinstance(addresses, Veto):
         if course.paused or work.runtime.preview:
-            return Refusal("paused", work.now + LOOK_AGAIN)
+            return Veto("paused", work.now + LOOK_AGAIN)
         if not any_hour and (morning := waking(course.settings, work.now)) > work.now:
-            return Refusal("quiet_hours", morning)
+            return Veto("quiet_hours", morning)
     return addresses
 
 
 def _unwanted(
     work: Work, course: CourseRun, enrolment: Enrolment, purpose: str, week: int | None
-) -> Refusal | None:
+) -> Veto | None:
     left = enrolment.left_week is not None and enrolment.left_week <= course.calendar.week_at(work.now)
     if left or not enrolment.listed:
-        return Refusal("left")
+        return Veto("left")
     if enrolment.stopped_at:
-        return Refusal(STOPPED)
+        return Veto(STOPPED)
     if purpose == Purpose.REMINDER:
         key = weekly_key(enrolment.id, week or 0)
         weekly = work.session.exec(select(Message).where(Message.key == key)).first()
         if weekly is None or weekly.acknowledged_at:
-            return Refusal("answered")
+            return Veto("answered")
         purpose = weekly.purpose
     needs: dict[str, str] = {Purpose.FEEDBACK: FEEDBACK, Purpose.NEUTRAL: NEUTRAL}
     if purpose in needs and treatment_of(course, enrolment, week) != needs[purpose]:
-        return Refusal("no_message")
+        return Veto("no_message")
     if purpose == Purpose.QUESTIONNAIRE and not study.consents_to_research(work.session, enrolment.id):
-        return Refusal("no_research_consent")
+        return Veto("no_research_consent")
     return None
 
 
-def _addresses(work: Work, course: CourseRun, enrolment: Enrolment, purpose: str) -> list[Address] | Refusal:
+def _addresses(work: Work, course: CourseRun, enrolment: Enrolment, purpose: str) -> list[Address] | Veto:
     linked = work.session.exec(
         select(Link, Address)
         .join(Address, col(Address.id) == Link.address_id)
@@ -92,10 +94,10 @@ def _addresses(work: Work, course: CourseRun, enrolment: Enrolment, purpose: str
         (pair for pair in linked if pair[0].channel in order), key=lambda p: order.index(p[0].channel)
     )
     if not linked:
-        return Refusal(NOT_JOINED)
+        return Veto(NOT_JOINED)
     agreed = [address for link, address in linked if link.agreed_at]
     if purpose == Purpose.INVITATION or (purpose == Purpose.ANSWER and not agreed):
         agreed = [address for _, address in linked]
     if not agreed:
-        return Refusal(NO_CONSENT)
-    return [address for address in agreed if not address.blocked_at] or Refusal(BLOCKED)
+        return Veto(NO_CONSENT)
+    return [address for address in agreed if not address.blocked_at] or Veto(BLOCKED)

@@ -1,18 +1,23 @@
 """Putting messages into the outbox, in the same transaction as whatever caused them."""
 
+import secrets
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, String, cast, literal, select
+from sqlalchemy import ColumnElement, String, cast, literal
+from sqlmodel import col, select
 
 from bot.letter import Letter, dump_buttons
 from bot.store.database import insert_new, inserting
-from bot.store.messages import Message, Purpose
-from bot.store.people import Enrolment
+from bot.store.messages import Message, Purpose, State
+from bot.store.people import Enrolment, Link
 from bot.store.work import Work
 
 ASKED_FOR = (Purpose.REPLY, Purpose.ANSWER, Purpose.NOTICE)
 SHELF_LIFE = timedelta(days=3)
+REPLIES_AN_HOUR = 3
+"""On one topic, to one address: whoever finds a link must not be able to flood a student's mailbox."""
 
 
 def weekly_key(enrolment_id: int, week: int) -> str:
@@ -31,8 +36,10 @@ def enqueue(
     purpose: Purpose,
     letter: Letter,
     *,
+    topic: str = "",
     enrolment: Enrolment | None = None,
     address_id: int | None = None,
+    link_id: int | None = None,
     language: str = "en",
     week: int | None = None,
     expires_at: datetime | None = None,
@@ -44,9 +51,11 @@ def enqueue(
     row = {
         "key": key,
         "purpose": purpose,
+        "topic": topic,
         "course_id": enrolment.course_id if enrolment else None,
         "enrolment_id": enrolment.id if enrolment else None,
         "address_id": address_id,
+        "link_id": link_id,
         "week": week,
         "priority": 0 if purpose in ASKED_FOR else 1,
         "created_at": work.now,
@@ -61,6 +70,31 @@ def enqueue(
         "attachment": content,
     }
     insert_new(work.session, Message, [row])
+
+
+def enqueue_reply(work: Work, link: Link, topic: str, letters: Sequence[Letter], language: str) -> str | None:
+    """Send what was asked for, and return its first message's key. None if it was asked for too often.
+
+    If the same is still waiting to go, that one serves.
+    """
+    earlier = work.session.exec(
+        select(Message.key, Message.state).where(
+            Message.address_id == link.address_id,
+            Message.created_at > work.now - timedelta(hours=1),
+            Message.link_id == link.id,
+            Message.topic == topic,
+            col(Message.key).endswith(":0"),  # Each request once, however many letters it took.
+        )
+    ).all()
+    if waiting := [key for key, state in earlier if state in (State.QUEUED, State.SENDING)]:
+        return waiting[0]
+    if len(earlier) >= REPLIES_AN_HOUR:
+        return None
+    key = f"link:{link.id}:{topic}:{secrets.token_hex(8)}"
+    delivery: dict[str, Any] = {"topic": topic, "address_id": link.address_id, "link_id": link.id}
+    for number, letter in enumerate(letters):
+        enqueue(work, f"{key}:{number}", Purpose.REPLY, letter, language=language, **delivery)
+    return f"{key}:0"
 
 
 def enqueue_selected(work: Work, where: list[ColumnElement[bool]], **columns: Any) -> None:

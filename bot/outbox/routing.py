@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from sqlalchemy.exc import SQLAlchemyError
 from sqlmodel import col, select, update
 
-from bot.outbox.gate import BLOCKED, LOOK_AGAIN, NOT_JOINED, Refusal, may_receive
+from bot.outbox.gate import BLOCKED, LOOK_AGAIN, NOT_JOINED, Veto, may_receive
 from bot.store.messages import PASSING, WEEKLY, Message, Purpose, State
 from bot.store.people import Address, CourseRun, Enrolment, Link
 from bot.store.work import Work
@@ -46,19 +46,19 @@ def route(work: Work, ids: Sequence[int], channels: Collection[str]) -> Iterator
             log.exception("Message %d could not be routed.", message.id)
             close(message, State.FAILED, "error")
             continue
-        if isinstance(found, Refusal):
-            _refuse(work, message, found)
+        if isinstance(found, Veto):
+            _hold_back(work, message, found)
         else:
             yield message, found
 
 
-def address_for(work: Work, message: Message, channels: Collection[str]) -> Address | Refusal:
+def address_for(work: Work, message: Message, channels: Collection[str]) -> Address | Veto:
     addresses = _allowed(work, message)
-    if isinstance(addresses, Refusal):
+    if isinstance(addresses, Veto):
         return addresses
     address = next((address for address in addresses if address.channel in channels), None)
     if address is None:
-        return Refusal(NO_CHANNEL, work.now + 10 * LOOK_AGAIN)
+        return Veto(NO_CHANNEL, work.now + 10 * LOOK_AGAIN)
     retry = work.session.exec(
         select(Message.not_before).where(
             Message.address_id == address.id,
@@ -68,7 +68,7 @@ def address_for(work: Work, message: Message, channels: Collection[str]) -> Addr
         )
     ).first()
     # Overtaking a message that waits for another try would put the two out of order.
-    return Refusal(RETRYING, retry) if retry else address
+    return Veto(RETRYING, retry) if retry else address
 
 
 def close(message: Message, state: State, reason: str = "") -> None:
@@ -78,7 +78,7 @@ def close(message: Message, state: State, reason: str = "") -> None:
 
 
 def withhold_unjoined(work: Work, ids: Sequence[int]) -> set[int]:
-    """Withhold in one statement what the gate would refuse one by one: most of a large class may never join."""
+    """Withhold in one statement what the gate would refuse one by one. Most of a class may never join."""
     unjoined = select(Enrolment.id).where(
         Enrolment.id == Message.enrolment_id,
         col(Enrolment.listed),
@@ -104,27 +104,27 @@ def withhold_unjoined(work: Work, ids: Sequence[int]) -> set[int]:
     return withheld
 
 
-def _allowed(work: Work, message: Message) -> list[Address] | Refusal:
+def _allowed(work: Work, message: Message) -> list[Address] | Veto:
     preset = work.session.get(Address, message.address_id) if message.address_id else None
     if message.enrolment_id is None:
-        return [preset] if preset else Refusal(NOT_JOINED)
+        return [preset] if preset else Veto(NOT_JOINED)
     enrolment = work.session.get_one(Enrolment, message.enrolment_id)
     answer = may_receive(work, enrolment, message.purpose, message.week, any_hour=message.any_hour)
-    if preset and message.purpose == Purpose.INVITATION and answer == Refusal(NOT_JOINED):
+    if preset and message.purpose == Purpose.INVITATION and answer == Veto(NOT_JOINED):
         paused = work.runtime.preview or work.session.get_one(CourseRun, enrolment.course_id).paused
-        answer = Refusal("paused", work.now + LOOK_AGAIN) if paused else [preset]
-    if isinstance(answer, Refusal) or preset is None:
+        answer = Veto("paused", work.now + LOOK_AGAIN) if paused else [preset]
+    if isinstance(answer, Veto) or preset is None:
         return answer
     if message.purpose in (Purpose.INVITATION, Purpose.REPLY):
-        return Refusal(BLOCKED) if preset.blocked_at else [preset]
+        return Veto(BLOCKED) if preset.blocked_at else [preset]
     return sorted(answer, key=lambda address: address.id != preset.id)
 
 
-def _refuse(work: Work, message: Message, refusal: Refusal) -> None:
-    if refusal.until is None:
-        close(message, State.WITHHELD, refusal.reason)
-    elif refusal.reason in (NO_CHANNEL, RETRYING):
-        message.not_before, message.reason = refusal.until, refusal.reason
+def _hold_back(work: Work, message: Message, veto: Veto) -> None:
+    if veto.until is None:
+        close(message, State.WITHHELD, veto.reason)
+    elif veto.reason in (NO_CHANNEL, RETRYING):
+        message.not_before, message.reason = veto.until, veto.reason
     else:
         # A pause or the quiet hours hold for the whole course, so postpone all such messages at once.
         work.session.exec(
@@ -136,5 +136,5 @@ def _refuse(work: Work, message: Message, refusal: Refusal) -> None:
                 col(Message.purpose) == message.purpose,
                 col(Message.any_hour) == message.any_hour,
             )
-            .values(not_before=refusal.until, reason=refusal.reason)
+            .values(not_before=veto.until, reason=veto.reason)
         )

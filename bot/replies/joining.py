@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from bot.channels.registry import CHAT
 from bot.letter import Attachment, Letter
 from bot.replies.reader import NAME_ON_A_BUTTON, Reader
 from bot.replies.views import csv_file
@@ -44,7 +45,7 @@ def _slips(folder: Path, settings: CourseSettings, waiting: Sequence[Invitee]) -
         language,
         course=course,
         contact=settings.contact,
-        telegram="telegram" in settings.channels,
+        telegram=CHAT.name in settings.channels,
     )
     page = wording.render(
         "pages/slips.html",

@@ -10,6 +10,7 @@ import pandas as pd
 from pydantic import SecretStr
 
 from bot.channels.memory import Delivered, MemoryChannel
+from bot.channels.registry import CHAT
 from bot.chat import conversation
 from bot.chat.actions import press
 from bot.config import Config
@@ -81,11 +82,11 @@ class MadeUpTerm:
         sync_roster(self.runtime, self.course_id)
         with self.runtime.work() as work:
             course = work.session.get_one(CourseRun, self.course_id)
-            tutor = address_of(work, "telegram", "tutor")
+            tutor = address_of(work, CHAT.name, "tutor")
             conversation.start(work, tutor, staff_code(work, course, STAFF), "Made-up tutor", "en")
             joining = [pair for pair in student_codes(work, course) if self.random.random() < 0.95]
             for student, code in joining:
-                address = address_of(work, "telegram", str(student.student_id))
+                address = address_of(work, CHAT.name, str(student.student_id))
                 (question,) = conversation.start(work, address, code, student.name, "en")
                 press(work, address, question.buttons[0][0].action)
                 record_consent(work, student, self.random.random() < 0.96, "made-up")
@@ -114,12 +115,12 @@ class MadeUpTerm:
         self.clock.now, before = moment, len(self.channel.delivered)
         while job := cycle.look(self.runtime, self.course_id):
             job()
-        asyncio.run(deliver_due(self.runtime, {"telegram": self.channel}, paced=False))
+        asyncio.run(deliver_due(self.runtime, {CHAT.name: self.channel}, paced=False))
         return self.channel.delivered[before:]
 
     def _tutor_says(self, name: str, argument: str = "") -> Letter:
         with self.runtime.work() as work:
-            return conversation.command(work, address_of(work, "telegram", "tutor"), name, argument)[0]
+            return conversation.command(work, address_of(work, CHAT.name, "tutor"), name, argument)[0]
 
     def _finish_study(self) -> None:
         """The messages changed nobody's made-up marks, so the study has no true effect to find."""

@@ -80,11 +80,12 @@ def notify_staff(
 ) -> int:
     """Each member gets the notice of this key once, in their own language. Returns how many can be reached.
 
+    The key's first word, as in "digest:4", is the notice's topic.
     Content that takes long to work out can be given as a function, which is called only if it is needed.
     A later call makes up for a block that has been lifted. `owed_since` is for a notice that somebody must
     get: call until one has. It is then also tried again after any other failure, and at blocked addresses.
     """
-    reachable = 0
+    reachable, topic = 0, key.partition(":")[0]
     for member, address in staff_addresses(work, course):
         if owed_since and address.blocked_at and work.now >= address.blocked_at + RETRY_BLOCKED:
             address.blocked_at = None
@@ -98,7 +99,7 @@ def notify_staff(
         if earlier:
             work.session.delete(earlier)
         content = content() if callable(content) else content
-        write_to(work, recipient_at(work, member, address), own_key, Purpose.NOTICE, content)
+        write_to(work, recipient_at(work, member, address), own_key, Purpose.NOTICE, content, topic=topic)
     return reachable
 
 

@@ -120,7 +120,7 @@ def _course_inputs(folder: Path, kind: str, *, with_history: bool = True) -> Ite
 
 def _is_database(path: Path) -> bool:
     """Or one of the files that SQLite keeps beside it."""
-    from bot.config import read_config
+    from bot.channels.registry import read_config
 
     with suppress(InputError):
         scheme, _, file = read_config().database_url.get_secret_value().partition(":///")

@@ -8,8 +8,8 @@ import tomlkit
 import typer
 from pydantic import BaseModel
 
+from bot.channels.registry import CHAT, FullConfig
 from bot.cli.main import app
-from bot.config import Config
 from engine.course.settings import CourseSettings
 
 PAGE = Path(__file__).parents[2] / "docs" / "reference.md"
@@ -97,10 +97,15 @@ def _section(model, path):
 
 
 def reference():
+    # The bot's token, which most people need, comes first. Names from outside Headway come last.
+    fields = sorted(
+        FullConfig.model_fields.items(),
+        key=lambda pair: (not pair[0].startswith(CHAT.name), bool(pair[1].validation_alias)),
+    )
     variables = [
         f"| `{field.validation_alias or 'HEADWAY_' + name.upper()}` "
         f"| {_default(field).replace(chr(34), '')} | {field.description} |\n"
-        for name, field in Config.model_fields.items()
+        for name, field in fields
     ]
     environment = (
         "\n## Environment\n\nThese may also be in a file `.env` in the working directory.\n\n"

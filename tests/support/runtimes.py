@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.config import read_config
+from bot.channels.registry import read_config
 from bot.runtime.bootstrap import new_runtime
 from bot.store.work import SetClock
 

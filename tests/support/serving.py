@@ -8,7 +8,7 @@ import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 
-from bot.config import Config
+from bot.channels.registry import FullConfig
 from bot.runtime.bootstrap import new_runtime
 from bot.store.people import CourseRun
 from bot.workflows.courses.open import open_course
@@ -82,7 +82,7 @@ class Site:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("HEADWAY_")}
         self.environment = inherited | ours
         given = {name.removeprefix("HEADWAY_").lower(): value for name, value in ours.items()}
-        self.runtime = new_runtime(Config.model_validate(given))
+        self.runtime = new_runtime(FullConfig.model_validate(given))
         self.started = []
         self._numbers = itertools.count()
 

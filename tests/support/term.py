@@ -14,15 +14,15 @@ import itertools
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
-from bot.channels.registry import open_channels
+from bot.channels.registry import FullConfig, chat_link, open_channels
 from bot.channels.telegram.bot_name import remember_username
 from bot.channels.telegram.inbox import Inbox
 from bot.channels.telegram.receiving import Receiver
-from bot.chat.updates import handle
-from bot.config import Config
+from bot.channels.telegram.updates import parse_update
+from bot.chat.incoming import handle
 from bot.outbox.delivery import deliver_due
 from bot.runtime.bootstrap import new_runtime
 from bot.runtime.worker import InlineWorker
@@ -31,7 +31,7 @@ from bot.store.work import SetClock
 from bot.workflows.access import operator
 from bot.workflows.courses.open import open_course
 from bot.workflows.courses.roster import sync_roster
-from bot.workflows.joining.invitations import staff_code, telegram_link
+from bot.workflows.joining.invitations import staff_code
 from bot.workflows.joining.student_links import invitees
 from bot.workflows.views.deliveries import deliveries
 from bot.workflows.week import cycle
@@ -67,7 +67,10 @@ class Term:
         self.root, self.server, self.runtime, self.channels = root, server, runtime, channels
         self.courses = []
         self._ids = itertools.count(2**40)
-        self._inbox = Inbox(runtime, lambda number: handle(self.runtime, self._bot, InlineWorker(), number))
+        self._inbox = Inbox(
+            runtime,
+            lambda number: handle(self.runtime, InlineWorker().run, partial(parse_update, self._bot), number),
+        )
         self._bot = channels["telegram"].bot
         self._receiver = Receiver(runtime, self._bot, lambda: None)
 
@@ -102,7 +105,7 @@ class Term:
 
     def staff_link(self, course, role=STAFF):
         with self.runtime.work() as work:
-            return telegram_link(self.runtime, staff_code(work, work.session.get(CourseRun, course.id), role))
+            return chat_link(self.runtime, staff_code(work, work.session.get(CourseRun, course.id), role))
 
     async def staff(self, course, user=None, role=STAFF):
         user = user or self.person("Tutor")
@@ -192,7 +195,7 @@ def weekly(user):
 @asynccontextmanager
 async def running_term(root, *, preview=False, **config):
     with FakeTelegram() as server:
-        settings = Config(telegram_token=server.token, telegram_api_url=server.url, **config)
+        settings = FullConfig(telegram_token=server.token, telegram_api_url=server.url, **config)
         runtime = new_runtime(settings, SetClock(datetime(2027, 1, 20, 12, tzinfo=UTC)), preview)
         remember_username(runtime, server.username)
         async with open_channels(runtime) as channels:

@@ -15,7 +15,7 @@ from bot.channels.telegram.inbox import Inbox
 from bot.channels.telegram.receiving import Receiver
 from bot.channels.telegram.transport import TelegramChannel
 from bot.channels.telegram.updates import parse_update
-from bot.channels.telegram.webhook import webhook_route
+from bot.channels.telegram.webhook import webhook_route, webhook_secret
 from bot.store.work import Runtime
 from bot.waiting import meanwhile
 from engine.course.settings import LANGUAGES
@@ -63,7 +63,7 @@ class TelegramListener(Listener):
         await self._inbox.drain()
 
     def webhook_route(self, path: str) -> Route:
-        return webhook_route(self._runtime, path, self._inbox.wake)
+        return webhook_route(self._runtime, path, webhook_secret(self._runtime), self._inbox.wake)
 
     async def _publish_menu(self) -> None:
         """What everyone sees until they have a menu of their own."""

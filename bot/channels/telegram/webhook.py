@@ -24,9 +24,7 @@ def webhook_secret(runtime: Runtime) -> str:
         return hmac.new(signing_key(work.session).encode(), b"webhook", hashlib.sha256).hexdigest()
 
 
-def webhook_route(runtime: Runtime, path: str, on_stored: Callable[[], None]) -> Route:
-    secret = webhook_secret(runtime)
-
+def webhook_route(runtime: Runtime, path: str, secret: str, on_stored: Callable[[], None]) -> Route:
     async def receive(request: Request) -> Response:
         if not hmac.compare_digest(request.headers.get(SECRET_HEADER, "").encode(), secret.encode()):
             return Response(status_code=403)

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from sqlmodel import select
 
-from bot.channels.envelope import OPTIONS, READ, STOP, enqueue_reply
+from bot.channels.envelope import OPTIONS, READ, STOP
+from bot.channels.registry import CHANNELS
 from bot.channels.signed_links import Ticket
 from bot.chat.actions import action_for, attempt, press
 from bot.chat.ask import Ask
 from bot.letter import Button, Letter, load_buttons
+from bot.outbox.queue import enqueue_reply
 from bot.phrases import say
 from bot.replies.reader import Reader, action_data
 from bot.replies.students import consent_question
@@ -86,7 +88,7 @@ def act(work: Work, ticket: Ticket, typed: str) -> Page:
         )
     if name == "forget" and rest:
         return _page(actor, letters)
-    if name in PRIVATE and not rest and actor.address.channel == "email":
+    if name in PRIVATE and not rest and CHANNELS[actor.address.channel].forwardable:
         return _send_back(actor, ticket.link, name, letters)
     page = _page(actor_behind(work, ticket.link), letters)
     if name == "agree" and len(actor.course.settings.channels) > 1:

@@ -2,13 +2,12 @@
 
 import asyncio
 import contextlib
-import pkgutil
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from bot.channels.channel import Channel, SendError
-from bot.channels.registry import CHANNELS, require_channels
-from bot.channels.telegram.transport import TelegramChannel, plain_errors
+from bot.channels.channel import SendError
+from bot.channels.registry import CHANNELS, CHAT, open_channels, require_channels
+from bot.config import Config
 from bot.outbox.faults import Fault, channel_faults
 from bot.store.work import Runtime
 from bot.workflows.doctor.check import Check, Result
@@ -17,10 +16,10 @@ from engine.errors import InputError
 
 async def check_channels(runtime: Runtime, wanted: set[str]) -> list[Check]:
     def begun(name: str) -> bool:
-        own = (setting for setting in CHANNELS[name].needs if setting != "public_url")
+        own = (setting for setting in CHANNELS[name].needs if setting not in Config.model_fields)
         return any(getattr(runtime.config, setting) is not None for setting in own)
 
-    names = [name for name in CHANNELS if name in wanted or begun(name)] or ["telegram"]
+    names = [name for name in CHANNELS if name in wanted or begun(name)] or [CHAT.name]
     checks = await asyncio.gather(*(_channel(runtime, name) for name in names))
     faults = _stored_faults(runtime)
     return [_with_last_send(check, faults.get(check.subject)) for check in checks]
@@ -46,29 +45,7 @@ def _with_last_send(check: Check, fault: Fault | None) -> Check:
 async def _channel(runtime: Runtime, name: str) -> Check:
     try:
         require_channels(runtime.config, [name])
-        channel: Channel = pkgutil.resolve_name(CHANNELS[name].builder)(runtime)
-        try:
-            await channel.check()
-            if isinstance(channel, TelegramChannel):
-                return await _telegram(runtime, channel)
-        finally:
-            await channel.close()
+        async with open_channels(runtime, [name]) as channels:
+            return Check(Result.ok, name, await channels[name].examine(runtime.config))
     except (InputError, SendError) as error:
         return Check(Result.fault, name, str(error))
-    return Check(
-        Result.ok, name, f"The server accepts us. Students' links lead to {runtime.config.public_url}."
-    )
-
-
-async def _telegram(runtime: Runtime, channel: TelegramChannel) -> Check:
-    with plain_errors():
-        webhook = await channel.bot.get_webhook_info()
-    if webhook.url and webhook.last_error_message and webhook.pending_update_count:
-        return Check(
-            Result.fault,
-            "telegram",
-            f"Telegram can't reach the webhook ({webhook.last_error_message}). Check that `headway serve "
-            f"--webhook` runs, and that {runtime.config.public_url or 'HEADWAY_PUBLIC_URL'} leads to it.",
-        )
-    way = "by webhook" if webhook.url else "by polling"
-    return Check(Result.ok, "telegram", f"The token is that of @{channel.bot.username}. Updates come {way}.")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sqlmodel import col, func, select
 
+from bot.channels.registry import CHAT
 from bot.outbox.audience import reachable
 from bot.store.disk import is_full
 from bot.store.people import CourseRun, Enrolment
@@ -104,7 +105,7 @@ def _people(work: Work, course: CourseRun, settings: CourseSettings) -> Check:
 def _out_of_reach(folder: str, settings: CourseSettings, reach: StaffReach) -> Iterator[str]:
     course = shlex.quote(folder)
     for name, channel in reach.blocked:
-        if channel == "email":
+        if channel != CHAT.name:
             again = f"headway invite {course} --staff-email {shlex.quote(name)}"
             yield f"Mail to {name} bounced (once it works again: {again})."
         else:
@@ -119,7 +120,7 @@ def _out_of_reach(folder: str, settings: CourseSettings, reach: StaffReach) -> I
 
 
 def _invite(folder: str, settings: CourseSettings, *, staff: bool) -> str:
-    if "telegram" in settings.channels:
+    if CHAT.name in settings.channels:
         option = " --instructor" if staff else ""
     else:
         option = " --staff-email ADDRESS" if staff else f" --{settings.channels[0]}"

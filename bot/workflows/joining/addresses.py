@@ -1,4 +1,4 @@
-"""The roster's e-mail addresses and WeCom ids: which can be used, and what follows when one changes."""
+"""The addresses that the roster lists: which can be used, and what follows when one changes."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -6,15 +6,12 @@ from dataclasses import dataclass
 
 from sqlmodel import col, delete, select
 
-from bot.channels.handles import clean_handle
+from bot.channels.registry import ROSTER_COLUMNS
 from bot.store.database import insert_new
 from bot.store.messages import Message, Purpose, State
 from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Invitation, Link, Person
 from bot.store.work import Work
 from bot.workflows.notices import tell_staff
-
-COLUMNS = {"email": "email", "wecom": "wecom_id"}
-"""The channels that can write to a student first, each with its column of the roster."""
 
 
 @dataclass(frozen=True)
@@ -27,12 +24,13 @@ class AddressBook:
 
 
 def address_book(work: Work, course: CourseRun, channel: str) -> AddressBook:
-    written = select(Enrolment.id, getattr(Enrolment, COLUMNS[channel])).where(
+    column = ROSTER_COLUMNS[channel]
+    written = select(Enrolment.id, getattr(Enrolment, column.name)).where(
         Enrolment.course_id == course.id, Enrolment.role == STUDENT, col(Enrolment.listed)
     )
     holders = defaultdict(list)
     for number, text in work.session.exec(written):
-        if handle := clean_handle(channel, text):
+        if handle := column.clean(text):
             holders[handle].append(number)
     return AddressBook(
         {numbers[0]: handle for handle, numbers in holders.items() if len(numbers) == 1},
@@ -63,7 +61,7 @@ def link_all(work: Work, channel: str, handles: Mapping[int, str]) -> dict[int, 
 
 def follow_roster(work: Work, course: CourseRun) -> None:
     """Stop writing to an address that the roster has taken from a student: it may be someone else's."""
-    for channel in COLUMNS:
+    for channel in ROSTER_COLUMNS:
         linked = select(Link, Address.handle, Enrolment).select_from(Link).join(Address).join(Enrolment)
         rows = work.session.exec(
             linked.where(Enrolment.course_id == course.id, Enrolment.role == STUDENT, Link.channel == channel)
@@ -88,7 +86,7 @@ def follow_roster(work: Work, course: CourseRun) -> None:
 
 
 def _unlink(work: Work, link: Link) -> None:
-    # The invitation that went there holds the student's Telegram code too.
+    # The invitation that went there holds the student's code for the chat too.
     unused = (col(Invitation.enrolment_id) == link.enrolment_id) & col(Invitation.used_at).is_(None)
     work.session.exec(delete(Invitation).where(unused))
     work.session.exec(

@@ -6,19 +6,14 @@ from datetime import timedelta
 
 from sqlmodel import col, delete, select, update
 
-from bot.channels.telegram.bot_name import bot_username
 from bot.outbox.audience import is_current_student
 from bot.store.database import insert_new
 from bot.store.messages import Message, Purpose, State
 from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Invitation, Link, Person
-from bot.store.work import Runtime, Work
+from bot.store.work import Work
 from bot.workflows.study.consent import clear_holder
 
 STUDENT_VALID, STAFF_VALID = timedelta(days=30), timedelta(hours=1)
-
-
-def telegram_link(runtime: Runtime, code: str) -> str:
-    return f"https://t.me/{bot_username(runtime)}?start={code}"
 
 
 def student_codes(

@@ -11,14 +11,14 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement
 from sqlmodel import col, delete, select, update
 
-from bot.channels.envelope import enqueue_reply
-from bot.channels.registry import CHANNELS, require_channels
+from bot.channels.registry import CHANNELS, CHAT, ROSTER_COLUMNS, chat_link, require_channels
+from bot.outbox.queue import enqueue_reply
 from bot.store.messages import Message, Purpose, State
 from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Invitation, Link, Person, Recipient
 from bot.store.work import Work
 from bot.workflows.access import TEACHING, Permit, allowed
-from bot.workflows.joining.addresses import COLUMNS, AddressBook, address_book, follow_roster, link_all
-from bot.workflows.joining.invitations import address_of, current_students, link, student_codes, telegram_link
+from bot.workflows.joining.addresses import AddressBook, address_book, follow_roster, link_all
+from bot.workflows.joining.invitations import address_of, current_students, link, student_codes
 from bot.workflows.joining.subscription import subscription
 from bot.workflows.notices import recipient_at, write_to
 from bot.workflows.refusal import RefusedError
@@ -63,7 +63,7 @@ class OtherChannels:
 @allowed(*TEACHING)
 def invite_directly(permit: Permit, channel: str, only: Collection[str] | None = None) -> InvitationsQueued:
     """Queue an invitation for each student who has neither joined nor had one. `only` holds student ids."""
-    work, course, column = permit.work, permit.course, COLUMNS[channel]
+    work, course, column = permit.work, permit.course, ROSTER_COLUMNS[channel].name
     require_channels(work.runtime.config, [channel])
     follow_roster(work, course)
     book = address_book(work, course, channel)
@@ -93,6 +93,7 @@ def invite_directly(permit: Permit, channel: str, only: Collection[str] | None =
             _key(student, channel),
             Purpose.INVITATION,
             Invited(student.label, _offers(work, course, others, codes.get(student.id))),
+            topic=channel,
             address_id=address.id,
             any_hour=True,
         )
@@ -124,7 +125,7 @@ def other_channels(permit: Permit) -> OtherChannels:
     work, course, student = permit.work, permit.course, permit.student
     agreed = subscription(permit).agreed_on
     others = [name for name in roster_handles(work, course, student) if name not in agreed]
-    codes = [] if "telegram" in agreed else student_codes(work, course, [student])
+    codes = [] if CHAT.name in agreed else student_codes(work, course, [student])
     return OtherChannels(agreed, _offers(work, course, others, codes[0][1] if codes else None))
 
 
@@ -142,7 +143,7 @@ def invitation_url(work: Work, code: str) -> str:
     """A page at which the student has their invitation sent to the roster's address."""
     if (origin := work.runtime.config.public_url) is None:
         raise InputError(
-            "A course without Telegram needs HEADWAY_PUBLIC_URL. Set it in the environment or in .env."
+            f"A course without {CHAT.title} needs HEADWAY_PUBLIC_URL. Set it in the environment or in .env."
         )
     return f"{origin}{JOIN_PATH}{code}"
 
@@ -182,14 +183,14 @@ def _offers(work: Work, course: CourseRun, by_roster: Sequence[str], code: str |
     for channel in course.settings.channels:
         if channel in by_roster:
             offers.append(Offer(channel))
-        elif channel == "telegram" and code and work.runtime.config.telegram_token:
-            offers.append(Offer(channel, telegram_link(work.runtime, code)))
+        elif channel == CHAT.name and code and not CHAT.missing(work.runtime.config):
+            offers.append(Offer(channel, chat_link(work.runtime, code)))
     return offers
 
 
 def _books(work: Work, course: CourseRun) -> dict[str, AddressBook]:
     working = (name for name in course.settings.channels if not CHANNELS[name].missing(work.runtime.config))
-    return {name: address_book(work, course, name) for name in working if name in COLUMNS}
+    return {name: address_book(work, course, name) for name in working if name in ROSTER_COLUMNS}
 
 
 def _not_joined(work: Work, course: CourseRun) -> list[Enrolment]:
@@ -216,7 +217,7 @@ def _try_again(work: Work, course: CourseRun, channel: str) -> None:
 
 def _invitations(course: CourseRun, channel: str) -> ColumnElement[bool]:
     ours = (col(Message.course_id) == course.id) & (col(Message.purpose) == Purpose.INVITATION)
-    return ours & col(Message.key).endswith(f":{channel}")
+    return ours & (col(Message.topic) == channel)
 
 
 def _key(student: Enrolment, channel: str) -> str:

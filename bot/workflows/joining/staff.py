@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from sqlmodel import col, delete, func, select
 
-from bot.channels.handles import clean_handle
-from bot.channels.registry import require_channels
+from bot.channels.email import EMAIL, clean_mailbox
+from bot.channels.registry import chat_link, require_channels
 from bot.store.people import RESEARCHER, STAFF, STUDENT, Address, Audit, Enrolment, Invitation, Link
 from bot.workflows.access import OPERATOR, TEACHING, Permit, allowed, signature_of
-from bot.workflows.joining.invitations import address_of, link, staff_code, telegram_link
+from bot.workflows.joining.invitations import address_of, link, staff_code
 from bot.workflows.joining.student_links import HANDING_OUT
 from bot.workflows.notices import tell_staff
 from bot.workflows.refusal import DeniedError, RefusedError
@@ -42,17 +42,17 @@ def member_link(permit: Permit, role: str = STAFF) -> str:
     """A single-use link that makes whoever opens it staff, or a researcher."""
     if not _manages(permit, role):
         raise DeniedError
-    return telegram_link(permit.work.runtime, staff_code(permit.work, permit.course, role))
+    return chat_link(permit.work.runtime, staff_code(permit.work, permit.course, role))
 
 
 @allowed(OPERATOR, audit="add_staff")
 def add_staff_mail(permit: Permit, email: str) -> None:
     """Have the course's notices mailed to this address."""
     work, course = permit.work, permit.course
-    require_channels(work.runtime.config, ["email"])
-    if (handle := clean_handle("email", email)) is None:
+    require_channels(work.runtime.config, [EMAIL.name])
+    if (handle := clean_mailbox(email)) is None:
         raise InputError(f"{email!r} is not one e-mail address. Write it as in name@example.edu.")
-    address = address_of(work, "email", handle)
+    address = address_of(work, EMAIL.name, handle)
     address.blocked_at = None
     staff = select(Enrolment.id).where(Enrolment.course_id == course.id, Enrolment.role == STAFF)
     if work.session.exec(staff.where(Enrolment.email == handle)).first() is None:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bot.channels.registry import CHAT, chat_link
 from bot.store.people import CourseRun, Enrolment
 from bot.store.work import Work
 from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.courses.find_student import Who, student_meant
-from bot.workflows.joining.invitations import current_students, revoke, student_codes, telegram_link
+from bot.workflows.joining.invitations import current_students, revoke, student_codes
 from bot.workflows.joining.outreach import invitation_url
 
 HANDING_OUT = INVITE, SLIPS, REISSUE = "invite", "slips", "reissue"
@@ -25,8 +26,8 @@ class Invitee(NamedTuple):
 def invitees(work: Work, course: CourseRun, students: Sequence[Enrolment] | None = None) -> list[Invitee]:
     students = current_students(work, course) if students is None else students
     codes = student_codes(work, course, students)
-    if "telegram" in course.settings.channels:
-        start = telegram_link(work.runtime, "")
+    if CHAT.name in course.settings.channels:
+        start = chat_link(work.runtime, "")
         links = {student.id: start + code for student, code in codes}
     else:
         links = {student.id: invitation_url(work, code) for student, code in codes}

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlmodel import col, select, update
 
-from bot.outbox.gate import BLOCKED, Refusal, may_receive
+from bot.outbox.gate import BLOCKED, Veto, may_receive
 from bot.store.messages import Contact, Purpose
 from bot.store.people import Address, Enrolment, Link
 from bot.workflows.access import TEACHING, Permit, allowed
@@ -96,7 +96,7 @@ def _answerable(permit: Permit, who: Who, text: str) -> tuple[Enrolment, Address
     address = session.exec(select(Address).join(Link).where(Link.enrolment_id == student.id)).first()
     if address is None:
         raise RefusedError("staff.not_linked", name=student.label)
-    if may_receive(permit.work, student, Purpose.ANSWER) == Refusal(BLOCKED):
+    if may_receive(permit.work, student, Purpose.ANSWER) == Veto(BLOCKED):
         raise RefusedError("channels.student_blocked", name=student.label)
     if student.unidentified:
         raise RefusedError("identity.not_yet", name=student.label)

@@ -6,8 +6,8 @@ from datetime import timedelta
 
 from sqlmodel import col, select
 
-from bot.channels.envelope import enqueue_reply
-from bot.outbox.gate import Refusal, may_receive
+from bot.outbox.gate import Veto, may_receive
+from bot.outbox.queue import enqueue_reply
 from bot.store.messages import Contact, Purpose
 from bot.store.people import CourseRun, Enrolment, Link
 from bot.store.work import Runtime, Work
@@ -96,7 +96,7 @@ def _notify(work: Work, course: CourseRun, student: Enrolment, contact: Contact)
 
 def _tell_of_delay(work: Work, student: Enrolment) -> None:
     addresses = may_receive(work, student, Purpose.ANSWER)
-    if isinstance(addresses, Refusal):
+    if isinstance(addresses, Veto):
         return
     theirs = select(Link).where(Link.enrolment_id == student.id, Link.address_id == addresses[0].id)
     recipient = recipient_at(work, student, addresses[0])

@@ -37,11 +37,6 @@ class Sitting:
     round: Round
     instrument: Instrument
 
-    @property
-    def key(self) -> str:
-        """The start of the key of each message that calls them to it."""
-        return f"questionnaire:{self.enrolment_id}:{self.round.name}:{self.round.week}:"
-
     def answers(self) -> dict[str, Answer]:
         found = select(Answer).where(
             Answer.enrolment_id == self.enrolment_id,
@@ -98,7 +93,8 @@ def rate(permit: Permit, name: str, week: int, item: str, value: int | None) -> 
             col(Message.enrolment_id) == student.id,
             col(Message.purpose) == Purpose.QUESTIONNAIRE,
             col(Message.state) == State.QUEUED,
-            col(Message.key).startswith(sitting.key, autoescape=True),
+            col(Message.topic) == name,
+            col(Message.week) == week,
         )
         .values(state=State.WITHHELD, reason="answered")
     )

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, exists
 from sqlmodel import col, select
 
 from bot.store.database import insert_new
-from bot.store.messages import Purpose
+from bot.store.messages import RESEARCH, Purpose
 from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link, Person, Recipient
 from bot.store.study import Call, Consent, locked_design
 from bot.store.work import Work
@@ -60,8 +60,10 @@ def _call_to_round(work: Work, course: CourseRun, current: Round, turn: int, cal
         sitting = Sitting(work.session, student.enrolment_id, current, instrument)
         step = sitting.next_step("reminder" if turn else "opening")
         if step.place is not None:
-            key, ends = f"{sitting.key}{turn}", min((*current.calls[turn + 1 :], current.closes))
-            write_to(work, student, key, Purpose.QUESTIONNAIRE, step, week=current.week, expires_at=ends)
+            key = f"questionnaire:{student.enrolment_id}:{call.name}"
+            ends = min((*current.calls[turn + 1 :], current.closes))
+            delivery = {"topic": current.name, "week": current.week, "expires_at": ends}
+            write_to(work, student, key, Purpose.QUESTIONNAIRE, step, **delivery)
 
 
 def _ask_the_silent(work: Work, course: CourseRun, call: Call) -> None:
@@ -70,7 +72,7 @@ def _ask_the_silent(work: Work, course: CourseRun, call: Call) -> None:
     a_day_in = col(Link.agreed_at) < work.now - timedelta(days=1)
     for student, address in _next_students(work, course, call, silent & a_day_in):
         key, question = f"research:{student.enrolment_id}", research_question(work.session, student)
-        write_to(work, student, key, Purpose.INVITATION, question, address_id=address.id)
+        write_to(work, student, key, Purpose.INVITATION, question, topic=RESEARCH, address_id=address.id)
 
 
 def _check_arms(work: Work, course: CourseRun, call: Call) -> None:

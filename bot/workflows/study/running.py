@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from sqlmodel import col, select
 
-from bot.config import read_config
+from bot.channels.registry import read_config
 from bot.store.people import CourseRun, Enrolment
 from bot.store.study import Consent, locked_design
 from bot.store.work import Runtime, read_only

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement
 from sqlmodel import col, func, select, update
 
-from bot.store.messages import WEEKLY, Attempt, Message, Purpose, State
+from bot.store.messages import RESEARCH, WEEKLY, Attempt, Message, Purpose, State
 from bot.store.people import CourseRun, Enrolment
 from bot.store.work import Work
 from bot.workflows.access import TEACHING, Permit, allowed
@@ -132,5 +132,5 @@ def _in_trouble(course: CourseRun) -> ColumnElement[bool]:
         (col(Message.course_id) == course.id)
         & col(Message.purpose).in_(OWED)
         & col(Message.state).in_(TROUBLE)
-        & ~col(Message.key).startswith("research:")
+        & (col(Message.topic) != RESEARCH)
     )

@@ -13,8 +13,7 @@ import pytest
 from pydantic import SecretStr
 
 from bot.channels.channel import MisconfiguredError, UnreachableError
-from bot.channels.registry import open_channels
-from bot.config import read_config
+from bot.channels.registry import open_channels, read_config
 from bot.outbox.delivery import deliver_due
 from bot.runtime.bootstrap import new_runtime
 from bot.store.people import STAFF, Address, Enrolment

@@ -5,7 +5,7 @@ from functools import partial
 
 from sqlalchemy.exc import OperationalError
 
-from bot.config import read_config
+from bot.channels.registry import read_config
 from bot.runtime.logs import Discreet, DiscreetWorker
 
 

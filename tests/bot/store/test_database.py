@@ -12,7 +12,7 @@ from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import SQLModel, select
 
-from bot.config import read_config
+from bot.channels.registry import read_config
 from bot.runtime.bootstrap import new_runtime
 from bot.store.database import fact, open_database, signing_key
 from bot.store.locks import SENDER, named_lock

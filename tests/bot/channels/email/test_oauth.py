@@ -7,8 +7,7 @@ import pytest
 import typer
 
 from bot.channels.channel import UnreachableError
-from bot.channels.registry import open_channels
-from bot.config import read_config
+from bot.channels.registry import open_channels, read_config
 from bot.outbox.delivery import deliver_due
 from bot.runtime.bootstrap import new_runtime
 from bot.store.work import SetClock

@@ -6,8 +6,7 @@ from pydantic import SecretStr
 
 from bot.channels.channel import UnreachableError
 from bot.channels.email import transport as smtp
-from bot.channels.registry import open_channels
-from bot.config import read_config
+from bot.channels.registry import open_channels, read_config
 from bot.letter import Attachment, Letter
 from bot.outbox.delivery import deliver_due
 from bot.outbox.queue import enqueue

@@ -11,8 +11,9 @@ from bot.channels.registry import open_channels
 from bot.channels.telegram import receiving
 from bot.channels.telegram.inbox import Inbox, store_updates
 from bot.channels.telegram.receiving import Receiver
+from bot.channels.telegram.webhook import SECRET_HEADER, webhook_route
+from bot.runtime.service import WEBHOOK_PATH
 from bot.store.messages import Incoming
-from bot.web.webhook import PATH, SECRET_HEADER, webhook_route
 
 
 def said(number, person):
@@ -128,11 +129,11 @@ async def test_polling_outlasts_faults(online, server, receiver):
 
 
 async def test_the_webhook_stores_only_updates_that_bear_the_secret(runtime):
-    app = Starlette(routes=[webhook_route(runtime, "made-up-secret", lambda: None)])
+    app = Starlette(routes=[webhook_route(runtime, WEBHOOK_PATH, "made-up-secret", lambda: None)])
     async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1") as client:
 
         async def post(secret="made-up-secret", **body):
-            return (await client.post(PATH, headers={SECRET_HEADER: secret}, **body)).status_code
+            return (await client.post(WEBHOOK_PATH, headers={SECRET_HEADER: secret}, **body)).status_code
 
         assert await post("", json=said(1, 1)) == await post("é".encode(), json=said(1, 1)) == 403
         for body in (b"{", b"[]", b'{"update_id": "1"}', b'{"update_id": 1e30}', b"\xff"):

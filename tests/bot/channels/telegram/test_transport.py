@@ -11,10 +11,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from bot.channels.channel import UnreachableError
-from bot.channels.registry import open_channels
+from bot.channels.registry import open_channels, read_config
 from bot.channels.telegram import transport as telegram
 from bot.channels.telegram.bot_name import bot_username, remember_username
-from bot.config import read_config
 from bot.letter import Attachment, Button, Letter
 from bot.outbox.delivery import deliver_due
 from bot.runtime.bootstrap import new_runtime

@@ -10,7 +10,8 @@ import pytest
 from sqlalchemy import event
 from sqlmodel import SQLModel, select
 
-from bot.config import Config, read_config
+from bot.channels.registry import read_config
+from bot.config import Config
 from bot.runtime.bootstrap import new_runtime
 from bot.store.locks import SENDER, named_lock
 from bot.store.people import STAFF, CourseRun, Enrolment

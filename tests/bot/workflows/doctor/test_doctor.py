@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.config import read_config
+from bot.channels.registry import read_config
 from bot.runtime.bootstrap import new_runtime
 from bot.store.presence import Presence
 from bot.store.snapshot import snapshot_file
