@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Self, cast
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
@@ -70,4 +70,4 @@ class Config(BaseSettings):
     @classmethod
     def within(cls, config: "Config") -> Self:
         """One channel's settings, out of the whole."""
-        return cls.model_construct(**dict(config))
+        return cast(Self, cls.model_construct(**dict(config)))

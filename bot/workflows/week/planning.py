@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from bot.config import read_config
+from bot.channels.registry import read_config
 from bot.workflows.week.history import ClassHistory, with_note
 from engine.course.findings import Findings
 from engine.course.settings import CourseSettings

@@ -93,7 +93,7 @@ def test_writers_that_read_first_lose_no_update(runtime):
 
 def test_a_lock_has_one_holder_and_dies_with_it(runtime):
     script = (
-        "from bot.config import read_config\n"
+        "from bot.channels.registry import read_config\n"
         "from bot.runtime.bootstrap import new_runtime\n"
         "from bot.store import locks\n"
         "lock = locks.named_lock(new_runtime(read_config()), locks.SENDER)\n"

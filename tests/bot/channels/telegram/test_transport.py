@@ -185,7 +185,7 @@ async def test_a_message_that_telegram_refuses_fails_without_blocking_the_chat(o
 def test_the_bots_name_is_asked_once_and_then_needs_no_library(online, server):
     assert bot_username(online) == server.username
     script = (
-        "import sys; from bot.config import read_config\n"
+        "import sys; from bot.channels.registry import read_config\n"
         "from bot.runtime.bootstrap import new_runtime\n"
         "from bot.channels.telegram.bot_name import bot_username\n"
         "print(bot_username(new_runtime(read_config())), 'telegram' in sys.modules)"
