@@ -244,7 +244,8 @@ class Wording:
     def _shipped_variables(self) -> set[str]:
         paths = [*SHIPPED.glob("en/*.txt"), *SHIPPED.glob(f"{PHRASES}/**/*.txt")]
         trees = (self.environment.parse(path.read_text("utf-8")) for path in paths)
-        return {variable.name for tree in trees for variable in tree.find_all(nodes.Name)}
+        # A subject is still given `kinds`, for the courses whose own wording reads it.
+        return {"kinds", *(variable.name for tree in trees for variable in tree.find_all(nodes.Name))}
 
 
 def _first_content(node: nodes.Node) -> int | None:

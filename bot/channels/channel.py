@@ -21,7 +21,7 @@ class NotSentError(SendError):
     """It certainly did not leave. This message is tried again later, and the others go on."""
 
 
-class RefusedError(NotSentError):
+class DeclinedError(NotSentError):
     """The service said no, and it is not known whether it means this message or every message.
 
     The sends around it decide. If the channel works, a `final` refusal fails the message.

@@ -9,9 +9,9 @@ from sqlmodel import col, delete, func, select, update
 from bot.channels.channel import (
     BlockedError,
     Channel,
+    DeclinedError,
     DoubtfulBlockError,
     NotSentError,
-    RefusedError,
     RejectedError,
     SendError,
     UnknownOutcomeError,
@@ -80,7 +80,7 @@ def settle(work: Work, result: SendResult, channels: Collection[str]) -> bool:
 def fail_refused(work: Work, refusals: Iterable[SendResult]) -> None:
     """The channel works, so these messages were refused on their own account."""
     for refusal in refusals:
-        if isinstance(refusal.error, RefusedError) and refusal.error.final:
+        if isinstance(refusal.error, DeclinedError) and refusal.error.final:
             message = work.session.get(Message, refusal.claim.message.id, with_for_update=True)
             if message and (message.state, message.reason) == (State.QUEUED, RETRYING):
                 close(message, State.FAILED, str(refusal.error))

@@ -5,9 +5,9 @@ import math
 from dataclasses import dataclass, replace
 
 from bot.channels.channel import (
+    DeclinedError,
     DoubtfulBlockError,
     MisconfiguredError,
-    RefusedError,
     SendError,
     ShutOutError,
     UnknownOutcomeError,
@@ -89,7 +89,7 @@ class Condition:
         error = result.error
         if error is None:
             return self._after_success(result, started)
-        if isinstance(error, RefusedError | DoubtfulBlockError):
+        if isinstance(error, DeclinedError | DoubtfulBlockError):
             result = self._judge(result, now)
             error = result.error
         if isinstance(error, ShutOutError):

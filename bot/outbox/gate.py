@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlmodel import col, select
 
+from bot.outbox.audience import has_left
 from bot.outbox.queue import weekly_key
 from bot.store import study
 from bot.store.messages import Message, Purpose
@@ -61,8 +62,7 @@ def may_receive(
 def _unwanted(
     work: Work, course: CourseRun, enrolment: Enrolment, purpose: str, week: int | None
 ) -> Veto | None:
-    left = enrolment.left_week is not None and enrolment.left_week <= course.calendar.week_at(work.now)
-    if left or not enrolment.listed:
+    if has_left(enrolment, course.calendar.week_at(work.now)):
         return Veto("left")
     if enrolment.stopped_at:
         return Veto(STOPPED)

@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from sqlalchemy.exc import SQLAlchemyError
 from sqlmodel import col, select, update
 
+from bot.outbox.audience import never_joined
 from bot.outbox.gate import BLOCKED, LOOK_AGAIN, NOT_JOINED, Veto, may_receive
 from bot.store.messages import PASSING, WEEKLY, Message, Purpose, State
-from bot.store.people import Address, CourseRun, Enrolment, Link
+from bot.store.people import Address, CourseRun, Enrolment
 from bot.store.work import Work
 
 log = logging.getLogger(__name__)
@@ -79,13 +80,7 @@ def close(message: Message, state: State, reason: str = "") -> None:
 
 def withhold_unjoined(work: Work, ids: Sequence[int]) -> set[int]:
     """Withhold in one statement what the gate would refuse one by one. Most of a class may never join."""
-    unjoined = select(Enrolment.id).where(
-        Enrolment.id == Message.enrolment_id,
-        col(Enrolment.listed),
-        col(Enrolment.left_week).is_(None),
-        col(Enrolment.stopped_at).is_(None),
-        ~select(Link.id).where(Link.enrolment_id == Enrolment.id).exists(),
-    )
+    unjoined = select(Enrolment.id).where(Enrolment.id == Message.enrolment_id, never_joined())
     rows = work.session.exec(
         select(Message.id, Message.state)
         .where(

@@ -6,8 +6,8 @@ from aiosmtplib import SMTPResponseException
 
 from bot.channels.channel import (
     BlockedError,
+    DeclinedError,
     NotSentError,
-    RefusedError,
     RejectedError,
     SendError,
     ShutOutError,
@@ -102,7 +102,7 @@ def _refusal(reply: SMTPResponseException) -> SendError:
     # Providers use X.1.0, X.2.0 and X.6.0, "other", for faults of any kind.
     if RECIPIENT_OR_MESSAGE.search(words) and ("ylist" in words or not re.match(r"\d+ \d\.\d\.0 ", words)):
         return RejectedError(said) if final else NotSentError(said)
-    return RefusedError(said, final=final)
+    return DeclinedError(said, final=final)
 
 
 def _words(reply: SMTPResponseException) -> str:

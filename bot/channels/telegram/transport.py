@@ -28,10 +28,10 @@ from telegram.request import HTTPXRequest
 from bot.channels.channel import (
     BlockedError,
     Channel,
+    DeclinedError,
     MisconfiguredError,
     NotSentError,
     Pace,
-    RefusedError,
     RejectedError,
     SendError,
     ShutOutError,
@@ -95,7 +95,7 @@ class TelegramChannel(Channel):
         try:
             with plain_errors():
                 await self.bot.get_me()
-        except (UnknownOutcomeError, RefusedError, RejectedError, BlockedError) as error:
+        except (UnknownOutcomeError, DeclinedError, RejectedError, BlockedError) as error:
             raise UnreachableError(str(error)) from None
         except (TypeError, LookupError, AttributeError):
             raise MisconfiguredError(
@@ -156,7 +156,7 @@ class TelegramChannel(Channel):
         try:
             with plain_errors():
                 await self.bot.edit_message_text(text, chat, message_id, **common)
-        except (RejectedError, RefusedError) as error:
+        except (RejectedError, DeclinedError) as error:
             return "not modified" in str(error)
         except UnknownOutcomeError as error:
             # An edit made twice is one edit.
@@ -184,7 +184,7 @@ def _translate(error: TelegramError) -> SendError:
     if status := TURNED_AWAY.match(error.message):
         said = f"Something on the way to Telegram, such as a proxy, answers {status[1]}."
         if status[1] == "413":  # Too large, which is true of one message only.
-            return RefusedError(said)
+            return DeclinedError(said)
         return ShutOutError(f"{said} Check the network, and HEADWAY_TELEGRAM_API_URL if it is set.")
     if isinstance(error, Forbidden | BadRequest | ChatMigrated):
         return _refusal(error)
@@ -212,7 +212,7 @@ def _refusal(error: TelegramError) -> SendError:
     # A proxy's description may go on to echo the URL, which holds the token.
     said = f"Telegram refused it: {re.split('[./]', error.message)[0][:80]}."
     about_message = isinstance(error, BadRequest) and BAD_MESSAGE.search(error.message)
-    return RejectedError(said) if about_message else RefusedError(said)
+    return RejectedError(said) if about_message else DeclinedError(said)
 
 
 def _units(text: str) -> int:

@@ -15,10 +15,10 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot.channels.channel import (
     BlockedError,
     Channel,
+    DeclinedError,
     DoubtfulBlockError,
     MisconfiguredError,
     Pace,
-    RefusedError,
     RejectedError,
     SendError,
     ShutOutError,
@@ -204,7 +204,7 @@ def _refusal(code: int) -> SendError:
         return WaitError(RATE_SECONDS, f"{said} The application has reached a limit on its sending.")
     if code in STALE_TOKEN:
         return UnreachableError(said)
-    return RejectedError(said) if code in BAD_MESSAGE else RefusedError(said, final=code != BUSY)
+    return RejectedError(said) if code in BAD_MESSAGE else DeclinedError(said, final=code != BUSY)
 
 
 def fitted(text: str, envelope: Envelope) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlmodel import col, func, select
 
 from bot.channels.registry import CHAT
-from bot.outbox.audience import reachable
+from bot.outbox.audience import in_audience
 from bot.store.disk import is_full
 from bot.store.people import CourseRun, Enrolment
 from bot.store.work import Runtime, Work
@@ -84,12 +84,9 @@ def check_record(runtime: Runtime, folder: Path, settings: CourseSettings) -> It
 
 
 def _people(work: Work, course: CourseRun, settings: CourseSettings) -> Check:
-    members = select(func.count()).select_from(Enrolment).where(Enrolment.course_id == course.id)
     reach = staff_reach(work, course)
     staff = reach.reachable
-    students = work.session.exec(
-        members.where(col(Enrolment.student_id).is_not(None), reachable(course))
-    ).one()
+    students = work.session.exec(select(func.count(col(Enrolment.id))).where(in_audience(work, course))).one()
     subject, counts = (
         f"{course.code} people",
         f"{staff} of the staff and {students} of the students can be reached.",

@@ -12,13 +12,14 @@ from sqlalchemy import ColumnElement
 from sqlmodel import col, delete, select, update
 
 from bot.channels.registry import CHANNELS, CHAT, ROSTER_COLUMNS, chat_link, require_channels
+from bot.outbox.audience import has_agreed, is_current_student
 from bot.outbox.queue import enqueue_reply
 from bot.store.messages import Message, Purpose, State
 from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Invitation, Link, Person, Recipient
 from bot.store.work import Work
 from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.joining.addresses import AddressBook, address_book, follow_roster, link_all
-from bot.workflows.joining.invitations import address_of, current_students, link, student_codes
+from bot.workflows.joining.invitations import address_of, link, student_codes
 from bot.workflows.joining.subscription import subscription
 from bot.workflows.notices import recipient_at, write_to
 from bot.workflows.refusal import RefusedError
@@ -195,10 +196,8 @@ def _books(work: Work, course: CourseRun) -> dict[str, AddressBook]:
 
 def _not_joined(work: Work, course: CourseRun) -> list[Enrolment]:
     """Those who have agreed on none of the course's channels, and have not asked to be left alone."""
-    agreed = select(Link.enrolment_id).join(Enrolment).where(Enrolment.course_id == course.id)
-    agreed = agreed.where(col(Link.agreed_at).is_not(None), col(Link.channel).in_(course.settings.channels))
-    joined = set(work.session.exec(agreed))
-    return [s for s in current_students(work, course) if s.id not in joined and s.stopped_at is None]
+    waiting = is_current_student(work, course) & ~has_agreed(course) & col(Enrolment.stopped_at).is_(None)
+    return list(work.session.exec(select(Enrolment).where(waiting).order_by(col(Enrolment.id))))
 
 
 def _try_again(work: Work, course: CourseRun, channel: str) -> None:

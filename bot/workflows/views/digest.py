@@ -7,7 +7,7 @@ from datetime import datetime
 
 from sqlmodel import col, func, select
 
-from bot.outbox.audience import is_current_student, reachable
+from bot.outbox.audience import in_audience, is_current_student, reachable
 from bot.outbox.faults import Fault
 from bot.store.drafts import Adjustment, Draft, Entry
 from bot.store.messages import Contact, Message, Purpose, State
@@ -168,7 +168,7 @@ def changes_in(work: Work, course: CourseRun, draft: Draft) -> Changes:
     now, before = scored(draft), scored(earlier) if earlier else {}
     was_warned = {number: risk for number, (verdict, risk) in before.items() if verdict == "warning"}
     warned = {number: risk for number, (verdict, risk) in now.items() if verdict == "warning"}
-    people = select(Enrolment.id, Enrolment.name, Enrolment.student_id, reachable(course))
+    people = select(Enrolment.id, Enrolment.name, Enrolment.student_id, in_audience(work, course))
     rows = work.session.exec(people.where(Enrolment.course_id == course.id)).all()
     label = {number: name or student_id or "" for number, name, student_id, _ in rows}
     out_of_reach = {number for number, _, _, in_reach in rows if not in_reach}

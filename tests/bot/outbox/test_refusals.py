@@ -5,14 +5,14 @@ from datetime import timedelta
 
 import pytest
 
-from bot.channels.channel import RefusedError, ShutOutError, UnreachableError, WaitError
+from bot.channels.channel import DeclinedError, ShutOutError, UnreachableError, WaitError
 from bot.outbox.condition import TRIES_ALONE, Condition
 from bot.outbox.delivery import Outbox, deliver_due
 from bot.outbox.faults import channel_faults
 from tests.bot.outbox.test_delivery import Scripted, deliver, week_for
 from tests.support.cohort import Cohort
 
-NO = RefusedError("No.")
+NO = DeclinedError("No.")
 
 
 def causes(runtime):
