@@ -17,6 +17,10 @@ def waking(settings: CourseSettings, moment: datetime) -> datetime:
     return max(moment, calendar.moment(local.date() + timedelta(days=time >= end), end))
 
 
+def is_quiet(settings: CourseSettings, moment: datetime) -> bool:
+    return waking(settings, moment) > moment
+
+
 def send_time(settings: CourseSettings, week: int) -> datetime:
     """When the message about `week` is due, in the week after it."""
     calendar = Calendar.of(settings)

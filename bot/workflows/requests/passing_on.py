@@ -13,7 +13,7 @@ from bot.store.people import CourseRun, Enrolment, Link
 from bot.store.work import Runtime, Work
 from bot.workflows.courses.open import lock_course
 from bot.workflows.notices import PATIENCE, Notice, arrival_of, can_reach_staff, notify_staff, recipient_at
-from engine.course.timetable import waking
+from engine.course.timetable import is_quiet
 
 STILL_AWAKE = timedelta(hours=1)
 """For this long after writing, a student may be told of a delay even in the quiet hours."""
@@ -77,7 +77,7 @@ def _follow_up(work: Work, course: CourseRun) -> None:
             continue
         _notify(work, course, student, contact)
         waited = work.now - contact.at
-        awake = waited < STILL_AWAKE or waking(course.settings, work.now) == work.now
+        awake = waited < STILL_AWAKE or not is_quiet(course.settings, work.now)
         if contact.delay_told_at is None and awake and (waited >= PATIENCE or not arrival.under_way):
             contact.delay_told_at = work.now
             delayed[student.id] = student

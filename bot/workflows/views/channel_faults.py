@@ -9,7 +9,7 @@ from bot.outbox.faults import Fault, channel_faults
 from bot.store.people import CourseRun, Enrolment, Link
 from bot.store.work import Work
 from bot.workflows.notices import notify_staff
-from engine.course.timetable import waking
+from engine.course.timetable import is_quiet
 
 BRIEF_OUTAGE = timedelta(minutes=5)
 """An outage that ends sooner is not worth a notice."""
@@ -29,7 +29,7 @@ def report_faults(work: Work, course: CourseRun) -> None:
     for fault in course_faults(work, course):
         running = course.calendar.week_at(work.now) <= course.settings.weeks
         lasting = fault.refused or work.now - fault.since >= BRIEF_OUTAGE
-        if running and lasting and waking(course.settings, work.now) == work.now:
+        if running and lasting and not is_quiet(course.settings, work.now):
             cause = hashlib.sha256(fault.cause.encode()).hexdigest()[:16] if fault.refused else "outage"
             key = f"fault:{fault.channel}:{fault.since:%Y%m%d}:{cause}"
             notify_staff(work, course, key, fault)

@@ -27,7 +27,7 @@ from bot.workflows.week.follow_up import report_delivery
 from bot.workflows.week.release import release
 from bot.workflows.week.reminders import remind
 from bot.workflows.week.stage import digest_key, has_expired, review_start, stage_of
-from engine.course.timetable import send_time, waking, week_due
+from engine.course.timetable import is_quiet, send_time, waking, week_due
 from engine.errors import InputError, NotCoveredError
 from engine.folder.fingerprint import fingerprint
 
@@ -91,7 +91,7 @@ def _week_to_draft(work: Work, course: CourseRun) -> int | None:
 def _staff_awake(work: Work, course: CourseRun) -> bool:
     """A digest comes at night only to someone who is up and sending files."""
     just_changed = course.changed_at is not None and work.now - course.changed_at < timedelta(hours=1)
-    return just_changed or waking(course.settings, work.now) == work.now
+    return just_changed or not is_quiet(course.settings, work.now)
 
 
 def _read_folder(runtime: Runtime, course_id: int, week: int | None, attempt: str) -> None:
@@ -177,7 +177,7 @@ def _ask_for_files(work: Work, course: CourseRun, week: int) -> None:
     settings = course.settings
     due = send_time(settings, week)
     ahead = max(ASK_FOR_FILES_AHEAD, timedelta(hours=settings.review_hours))
-    if work.now >= due - ahead and waking(settings, work.now) == work.now:
+    if work.now >= due - ahead and not is_quiet(settings, work.now):
         late = work.now >= due
         tell_staff(work, course, f"files:{week}:{late}", "staff.files_wanted", week=week, late=late, due=due)
 
@@ -186,10 +186,5 @@ def _own_up_to_missed_week(work: Work, course: CourseRun) -> None:
     week = week_due(course.settings, work.now - timedelta(weeks=1))
     unsent = drafts(work, course.id).where(Draft.week == week, col(Draft.released_at).is_(None))
     draft = work.session.exec(unsent).first()
-    if (
-        draft
-        and not draft.held
-        and waking(course.settings, work.now) == work.now
-        and has_messages(work, draft)
-    ):
+    if draft and not draft.held and not is_quiet(course.settings, work.now) and has_messages(work, draft):
         tell_staff(work, course, f"missed:{draft.id}", "staff.missed", week=week)
