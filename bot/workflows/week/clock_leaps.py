@@ -14,9 +14,9 @@ from typing import Any
 from sqlmodel import col, select, update
 
 from bot.outbox.queue import SHELF_LIFE
-from bot.store.database import fact, insert_new
+from bot.store.database import fact, set_fact
 from bot.store.drafts import Draft
-from bot.store.messages import PASSING, Contact, Fact, Message, State
+from bot.store.messages import PASSING, Contact, Message, State
 from bot.store.people import STUDENT, CourseRun, Enrolment, Invitation, Link, Person
 from bot.store.work import Work
 from engine.course.calendar import Calendar
@@ -58,8 +58,7 @@ def correct_times(work: Work, course: CourseRun) -> None:
             return
     elif work.now < latest + MARGIN:
         return
-    insert_new(work.session, Fact, [{"name": name, "value": ""}])
-    work.session.exec(update(Fact).where(col(Fact.name) == name).values(value=work.now.isoformat()))
+    set_fact(work.session, name, work.now.isoformat())
 
 
 def _in_term(settings: CourseSettings, now: datetime) -> bool:
