@@ -3,7 +3,9 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from engine.errors import InputError
 
 
 class Button(NamedTuple):
@@ -20,6 +22,15 @@ class Attachment(NamedTuple):
 Keyboard = Sequence[Sequence[Button]]
 
 
+class Later(NamedTuple):
+    """A reply that needs slow work first, such as reading the course's files."""
+
+    job: Callable[[], Any]
+    """It must be able to cross to a worker, and running it twice must do no harm."""
+    present: Callable[[Any], "Letter | list[Letter]"]
+    explain: Callable[[InputError], str]
+
+
 @dataclass(frozen=True)
 class Letter:
     text: str
@@ -29,6 +40,8 @@ class Letter:
     attachment: Attachment | None = None
     make_attachment: Callable[[], Attachment] | None = None
     """Too slow for the resident bot, such as drawing a chart. It must be able to cross to a worker."""
+    later: Later | None = None
+    """The letters that it gives take this one's place. Only a chat can wait for them."""
     in_place: bool = False
     """Rewrites the message whose button was pressed, where the channel can."""
     toast: bool = False

@@ -9,8 +9,10 @@ STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", 
 
 def folded(text: str) -> str:
     """In lower case, with no accents or apostrophes."""
+    if text.isascii():
+        return text.lower().replace("'", "")
     bare = re.sub("[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", text)).casefold()
-    return bare if bare.isascii() else bare.translate(STROKED)
+    return bare.translate(STROKED)
 
 
 def name_words(name: str) -> list[str]:

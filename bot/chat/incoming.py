@@ -14,6 +14,7 @@ from bot.chat.actions import press
 from bot.letter import Letter
 from bot.outbox.queue import enqueue
 from bot.phrases import say
+from bot.replies import marks
 from bot.replies.reader import Reader
 from bot.store.database import PASSING_TROUBLE
 from bot.store.disk import lacks_room
@@ -95,8 +96,8 @@ def _act(
         handling, replies = _Handling(heard), respond(work, heard)
         if callable(replies):
             handling.slow = replies
-        elif any(letter.make_attachment for letter in replies):
-            handling.slow = partial(_with_attachments, replies)
+        elif any(letter.make_attachment or letter.later for letter in replies):
+            handling.slow = partial(_completed, replies)
         else:
             _reply(work, incoming, handling, replies)
         return handling
@@ -140,14 +141,30 @@ async def _receive_file(reader: Reader, filing: Filing, file: File, in_worker: I
             raise
         log.exception("A file for %s could not be saved.", reader.course.code)
         return [reader.letter("staff.file_no_room")]
-    return [reader.letter("staff.filed", report=report)]
+    filed = reader.letter(
+        "staff.filed",
+        [[reader.button("buttons.questions", "questions")] * bool(report.questions)],
+        report=report,
+    )
+    waits = report.confirmation
+    return [filed, marks.confirmation(reader, waits)] if waits and waits.items else [filed]
 
 
-async def _with_attachments(letters: list[Letter], in_worker: InWorker) -> list[Letter]:
-    return [
-        replace(each, attachment=await in_worker(each.make_attachment)) if each.make_attachment else each
-        for each in letters
-    ]
+async def _completed(letters: list[Letter], in_worker: InWorker) -> list[Letter]:
+    """The letters, once the worker has done what they wait for."""
+    done: list[Letter] = []
+    for letter in letters:
+        if letter.make_attachment:
+            done.append(replace(letter, attachment=await in_worker(letter.make_attachment)))
+        elif letter.later:
+            try:
+                reply = letter.later.present(await in_worker(letter.later.job))
+            except InputError as refusal:
+                reply = Letter(letter.later.explain(refusal))
+            done += reply if isinstance(reply, list) else [reply]
+        else:
+            done.append(letter)
+    return done
 
 
 def _finish(runtime: Runtime, incoming_id: int, handling: _Handling, letters: list[Letter]) -> None:

@@ -3,17 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from bot.chat import pending
-from bot.chat.ask import Action, Ask, Reply, paged, plain, version, whole_number
+from bot.chat import pending, question_actions
+from bot.chat.ask import Action, Ask, paged, plain, version, whole_number
 from bot.letter import Letter
-from bot.replies import digest, joining, questions, requests, views
+from bot.replies import digest, joining, requests, views
 from bot.replies import review as decisions
-from bot.replies.reader import ANYWAY, SURE, TYPED, Reader, reference
+from bot.replies.reader import ANYWAY, SURE, Reader, reference
 from bot.workflows.access import Actor
 from bot.workflows.courses import pausing
 from bot.workflows.courses.find_student import Who, find_student
-from bot.workflows.courses.questions import answer, identify, open_questions, question_tagged
-from bot.workflows.courses.who_is_who import ID_KEY
 from bot.workflows.joining import staff, student_links
 from bot.workflows.refusal import RefusedError
 from bot.workflows.requests import answering
@@ -24,7 +22,6 @@ from bot.workflows.views.messages import message_at, message_for
 from bot.workflows.views.student import student_record
 from bot.workflows.views.term import term_report
 from bot.workflows.week import follow_up, review
-from engine.course.findings import Choice
 
 
 def _student(ask: Ask) -> Letter:
@@ -65,27 +62,6 @@ def _note(ask: Ask) -> Letter:
     student, week = review.begin_note(ask.actor, who)
     pending.expect(ask.actor, "note", reference(student))
     return ask.reader.letter("staff.type_the_note", name=student.label, week=week)
-
-
-def _answer(ask: Ask) -> Reply:
-    """The argument is TAG.CHOICE; or TAG.typed and then perhaps a number; or an id question's KEY ANSWER."""
-    head, _, typed = ask.argument.partition(" ")
-    if head.startswith(ID_KEY):
-        return questions.identified(ask.reader, identify(ask.actor, head, typed))
-    tag, _, picked = head.partition(".")
-    question = question_tagged(ask.actor, tag)
-    if picked == TYPED and question.takes_number:
-        try:
-            number = float(typed.replace(",", "."))
-        except ValueError:
-            pending.expect(ask.actor, "answer", head)
-            return ask.reader.letter("staff.type_the_number")
-        choice = Choice(typed, question.choices[0].setting, int(number) if number.is_integer() else number)
-    elif 1 <= whole_number(picked) <= len(question.choices):
-        choice = question.choices[int(picked) - 1]
-    else:
-        raise RefusedError("staff.question_gone")
-    return questions.answered(ask.reader, answer(ask.actor, tag, choice))
 
 
 def _resend(ask: Ask) -> Letter:
@@ -177,8 +153,7 @@ ACTIONS = (
     Action("unskip", _adjusting(review.unskip, decisions.skipped)),
     Action("note", _note, command=True),
     Action("unnote", _adjusting(review.remove_note, decisions.noted)),
-    Action("questions", plain(open_questions, questions.next_question)),
-    Action("answer", _answer),
+    *question_actions.ACTIONS,
     Action(
         "acks",
         paged(follow_up.last_delivery, views.delivery_report, follow_up.LISTED_IN_A_NOTICE),

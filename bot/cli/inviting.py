@@ -10,6 +10,7 @@ from bot.cli.options import CourseArgument, Format, FormatOption
 from bot.cli.output import print_table, printable, remark
 from bot.cli.teaching import Name
 from engine.errors import InputError
+from engine.short_list import some
 
 if TYPE_CHECKING:
     from bot.store.people import CourseRun, Enrolment
@@ -166,8 +167,7 @@ def outcome_remarks(channel: str, groups: "dict[tuple[str, str], list[Enrolment]
 
 
 def _some(students: "Sequence[Enrolment]") -> str:
-    named = ", ".join(student.student_id or "" for student in students[:MOST_NAMED])
-    return named + (f" and {len(students) - MOST_NAMED} more" if len(students) > MOST_NAMED else "")
+    return some((student.student_id or "" for student in students), MOST_NAMED)
 
 
 @app.command()

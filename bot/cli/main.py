@@ -16,6 +16,7 @@ from bot.cli import (
     models,
     operate,
     preview,
+    questions,
     study,
     syllabus,
     teaching,
@@ -26,7 +27,7 @@ from bot.gc_tuning import collect_seldom
 from engine.errors import InputError
 
 SECTIONS = {
-    "Start here": (demo, course, syllabus, preview),
+    "Start here": (demo, course, questions, syllabus, preview),
     "Sending": (inviting, operate),
     "The teaching week": (teaching,),
     "The predictor": (models,),

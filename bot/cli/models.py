@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.backtest_tables import Part, print_backtest
+from bot.cli.findings import remark_assumed_yes
 from bot.cli.options import CourseArgument, CoursesArgument, Format, FormatOption, WeekOption
 from bot.cli.output import print_table, remark
 from bot.cli.progress import progress_bars
@@ -64,6 +65,7 @@ def predict(
         print_table(Prediction._fields, found, form)
     if shown is not None:
         _say("study_hides")
+    remark_assumed_yes(loaded.findings, course)
 
 
 @app.command()

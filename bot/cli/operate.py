@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bot.cli.findings import command
 from bot.cli.options import CourseArgument, CoursesArgument, WeekOption
 from bot.cli.output import remark
 from engine.errors import InputError
+from engine.short_list import some
 
 if TYPE_CHECKING:
     import asyncio
@@ -136,6 +138,11 @@ def _release(course_id: int, week: int, **how: bool) -> None:
         remark(f"Week {week} was released before. Nobody gets it twice.")
     if not released.has_messages:
         remark("The study gives nobody a message about this week.")
+    if released.unconfirmed:
+        remark(
+            f"It goes without the marks that are not confirmed: {some(released.unconfirmed, 50)}. "
+            f"See: {command('questions', actor.course.folder)}"
+        )
     if released.left_out:
         remark(Reader.of(actor).say("identity.waiting", names=released.left_out))
 

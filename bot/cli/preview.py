@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from bot.cli.findings import remark_assumed_yes
 from bot.cli.options import CourseArgument, Format, FormatOption, WeekOption
 from bot.cli.output import print_table, printable, remark
 from engine.course.findings import Findings
@@ -89,5 +90,4 @@ def _sum_up(week: int, students: Sequence[StudentPlan], findings: Findings, cour
         remark(f"Open question: {question.text}")
     if findings.questions:
         remark(f"An open question holds the draft. Answer with: headway check {course}")
-    if findings.newly_marked:
-        remark(f"Check that students can see these marks: {', '.join(findings.newly_marked)}.")
+    remark_assumed_yes(findings, course)

@@ -10,6 +10,7 @@ import typer
 from bot.cli.options import CourseArgument, Format, FormatOption
 from bot.cli.output import print_json, print_table, printable, remark
 from engine.errors import InputError
+from engine.short_list import some
 
 if TYPE_CHECKING:
     from bot.store.work import Runtime
@@ -53,8 +54,7 @@ def _show(results: "Table", form: Format) -> None:
 def _name_unknown(ids: tuple[str, ...], most: int = 20) -> None:
     """A no beside a mistyped id would otherwise leave its student in the study."""
     if ids:
-        more = f" and {len(ids) - most} more" if len(ids) > most else ""
-        remark(f"Not in the course, so passed over: {', '.join(ids[:most])}{more}. Check them for slips.")
+        remark(f"Not in the course, so passed over: {some(ids, most)}. Check them for slips.")
 
 
 @app.command()

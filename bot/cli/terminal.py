@@ -11,7 +11,7 @@ from bot.runtime.bootstrap import new_runtime
 from bot.store.people import CourseRun
 from bot.store.work import Runtime
 from bot.workflows.access import Actor, operator
-from bot.workflows.courses.open import open_course, refuse_twin, stored_course
+from bot.workflows.courses.open import open_course
 from bot.workflows.refusal import RefusedError
 from engine.course.findings import Question
 from engine.errors import InputError
@@ -47,20 +47,11 @@ def operating(course_id: int) -> Iterator[Actor]:
             raise InputError(Reader.of(actor).explain(refusal)) from None
 
 
-def id_questions_in(contents: "Contents") -> list[Question]:
+def id_questions_in(course_id: int, contents: "Contents") -> list[Question]:
     """The questions about who is who that a folder raises as it now stands. It stores nothing."""
     from bot.replies.questions import as_question
     from bot.workflows.courses.roster import id_questions_about
 
-    with runtime().work() as work:
-        if (course := stored_course(work.session, contents.settings)) is None:
-            return []
-        try:
-            refuse_twin(course, contents.folder.resolve())
-        except InputError:
-            return []  # A copy has no students of its own.
-        actor = operator(work, course)
-        return [
-            as_question(Reader.of(actor), each)
-            for each in id_questions_about(actor, contents.class_list.students)
-        ]
+    with operating(course_id) as actor:
+        found = id_questions_about(actor, contents.class_list.students)
+        return [as_question(Reader.of(actor), each) for each in found]

@@ -53,6 +53,7 @@ def digest(reader: Reader, found: Digest) -> Letter:
         [reader.button(f"buttons.{name}", name, version) for name, offered in decisions.items() if offered],
         [reader.button(f"buttons.{name}", name) for name in ("atrisk", "preview")],
         [reader.button(f"buttons.{name}", name) for name, offered in others.items() if offered],
+        [reader.button("marks.confirm", "marks")] if draft.newly_marked and not draft.released_at else [],
     ]
     return _with_unidentified(reader, Letter(text, buttons), found.outlook)
 

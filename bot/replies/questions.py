@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot.letter import Letter
 from bot.replies.reader import TYPED, Reader
-from bot.workflows.courses.questions import Answered, FileQuestions, Identified, IdQuestions
+from bot.workflows.courses.questions import FileQuestions, Identified, IdQuestions
 from bot.workflows.courses.who_is_who import IdQuestion
 from engine.course.findings import Choice, Question
 
@@ -22,7 +22,8 @@ def next_question(reader: Reader, found: FileQuestions | IdQuestions) -> Letter:
         return reader.letter("identity.ask", buttons, question=question.text, left=left)
     if not left:
         return reader.letter("staff.no_questions", answered=found.had_any)
-    tag, question = next(iter(found.unanswered.items()))
+    question = found.unanswered[0]
+    tag = question.tag
     buttons = [
         [reader.named_button(choice.label, "answer", f"{tag}.{number}")]
         for number, choice in enumerate(question.choices, 1)
@@ -30,11 +31,6 @@ def next_question(reader: Reader, found: FileQuestions | IdQuestions) -> Letter:
     if question.takes_number:
         buttons.append([reader.button("buttons.another_number", "answer", f"{tag}.{TYPED}")])
     return reader.letter("staff.question", buttons, question=question.text, left=left)
-
-
-def answered(reader: Reader, result: Answered) -> list[Letter]:
-    done = reader.letter("staff.answered", question=result.question.text, answer=result.choice.label)
-    return [replace(done, in_place=True), next_question(reader, result.left)]
 
 
 def identified(reader: Reader, result: Identified) -> list[Letter]:

@@ -44,6 +44,8 @@ class CourseRun(Row, table=True):
     """They fell due in such a stretch, so their messages are unknown, and never queued unasked."""
     id_questions: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
     """What staff must answer about ids that may have come to name someone else."""
+    sent_unconfirmed: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
+    """The last `week` that 0.1.0 sent, and the items it had `announced`, until they are in course.toml."""
 
     @property
     def settings(self) -> CourseSettings:

@@ -6,7 +6,7 @@ It is plain data, so that every front end shows the same thing and writes the sa
 import hashlib
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -14,9 +14,12 @@ from typing import NamedTuple
 from engine.course.export_settings import ScaleSettings
 from engine.course.titles import pattern_of
 from engine.errors import InputError
+from engine.names import name_keys
 from engine.short_list import some
 
 KEY = "marks"
+TAG = "§"
+"""Begins an item's tag. No title does."""
 
 
 class Edit(NamedTuple):
@@ -58,18 +61,26 @@ class Aspect(StrEnum):
         return list(Aspect).index(self) >= list(Aspect).index(Aspect.OUT_OF)
 
 
+CHANGE = re.compile(
+    rf"\s*(.*\S)\s*[:：]\s*({'|'.join(sorted(Aspect, key=len, reverse=True))})(?:\s+(.*?))?\s*", re.I | re.S
+)
+
+
 @dataclass(frozen=True)
 class Change:
     item: str
-    """Its title, or its number in the confirmation."""
+    """Its title, or its number in the confirmation, or its tag."""
     aspect: Aspect
     value: str = ""
+
+    @staticmethod
+    def looks_typed(text: str) -> bool:
+        return CHANGE.fullmatch(text) is not None
 
     @classmethod
     def typed(cls, text: str) -> "Change":
         """From such as "Lab 3: out of 50"."""
-        aspects = "|".join(sorted(Aspect, key=len, reverse=True))
-        if found := re.fullmatch(rf"\s*(.*\S)\s*[:：]\s*({aspects})(?:\s+(.*?))?\s*", text, re.I | re.S):
+        if found := CHANGE.fullmatch(text):
             change = cls(found[1], Aspect(found[2].lower()), found[3] or "")
             if bool(change.value) == change.aspect.takes_value:
                 return change
@@ -98,11 +109,30 @@ class MarkedItem:
     """The highest mark, where the maximum is a guess from it."""
     scale_name: str = ""
     scale: ScaleSettings | None = None
+    titled_by_file: bool = False
+    """No file gives its title, so that is taken from a file's name."""
     marking_over: bool = False
     visible: bool = True
     visible_since: int | None = None
     guesses: tuple[Edit, ...] = ()
     """The maximum, scale and versions that were guessed, as a yes writes them."""
+
+    @property
+    def tag(self) -> str:
+        """Names it in a button, for only as long as it stays as staff saw it."""
+        return TAG + _digest(self)
+
+    @property
+    def aspects(self) -> tuple[Aspect, ...]:
+        """The changes that would make a difference."""
+        idle = {
+            Aspect.VISIBLE if self.visible else Aspect.HIDDEN,
+            Aspect.MARKING_OVER if self.marking_over else Aspect.STILL_MARKING,
+            *([Aspect.SEPARATE] if len(self.versions) == 1 else []),
+            *([] if self.maximum or self.scale else [Aspect.OUT_OF]),
+            *([] if self.scale and self.scale.steps else [Aspect.PASS]),
+        }
+        return tuple(aspect for aspect in Aspect if aspect not in idle)
 
 
 @dataclass(frozen=True)
@@ -115,12 +145,15 @@ class Confirmation:
     files_hide_marks: bool = False
     """A gradebook shows that some marks are hidden, but not which."""
     never_hides: bool = False
-    student_ids: frozenset[str] = field(default=frozenset(), repr=False)
+    names: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Of the students, by id."""
+    sent_week: int = 0
+    """The last week whose messages have gone out. What is confirmed now is news in the next."""
 
     @property
     def key(self) -> str:
         """It changes with what is asked, so that a yes never covers an item that staff have not seen."""
-        return f"{KEY}:{hashlib.sha256(repr(self.items).encode()).hexdigest()[:8]}"
+        return f"{KEY}:{_digest(self.items)}"
 
     @property
     def replies(self) -> tuple[Reply, ...]:
@@ -176,10 +209,23 @@ class Confirmation:
                 scale = _changed_scale(item.scale or ScaleSettings(), change.aspect, value)
                 return [scale_edit(item.scale_name or item.title, scale)]
             case Aspect.HIDDEN_FROM | Aspect.EXCUSED:
-                ids = [value] if value in self.student_ids else re.split(r"\s*[,，]\s*", value)
-                if strangers := [one for one in ids if one not in self.student_ids]:
-                    raise InputError(f"No student has the id {some(strangers)}. Part ids with commas.")
+                ids = list(
+                    map(self._student, [value] if value in self.names else re.split(r"\s*[,，]\s*", value))
+                )
                 return each_column(change.aspect.replace(" ", "_"), ids)
+
+    def still_stands(self, key: str, changes: Sequence[Change] = ()) -> bool:
+        """Whether what an answer refers to is as it was. The plain key stands for whatever waits."""
+        tags = {item.tag for item in (*self.items, *self.settled)}
+        return key in (KEY, self.key) and all(one.item in tags for one in changes if one.item.startswith(TAG))
+
+    def after(
+        self, seen: "Confirmation", reply: Reply | None, changes: Sequence[Change]
+    ) -> tuple[MarkedItem, ...]:
+        """The items that an answer to `seen` was about, as they are now."""
+        about = (*(seen.items if reply else ()), *(seen.find(change.item) for change in changes))
+        titles = {title for item in about for title in item.versions}
+        return tuple(item for item in (*self.settled, *self.items) if not titles.isdisjoint(item.versions))
 
     def by_title(self, change: Change) -> Change:
         """The change without the numbers of items, which an earlier change may shift."""
@@ -195,6 +241,8 @@ class Confirmation:
         """By its title, one of its versions' titles, or its number among those that wait."""
         everything = (*self.items, *self.settled)
         for item in everything:
+            if name == item.tag:
+                return item
             if name.casefold().split() in (
                 title.casefold().split() for title in (item.title, *item.versions)
             ):
@@ -204,16 +252,30 @@ class Confirmation:
         titles = some((item.title for item in everything), 12) or "none"
         raise InputError(f'No item with marks is called "{name}". There are: {titles}.')
 
+    def _student(self, typed: str) -> str:
+        if typed in self.names:
+            return typed
+        named = [one for one, name in self.names.items() if name_keys(name) & name_keys(typed)]
+        if len(named) > 1:
+            raise InputError(f'Several students are called "{typed}". Give the id: {some(named)}.')
+        if not named:
+            raise InputError(f'No student has the id or full name "{typed}". Put commas between students.')
+        return named[0]
+
     def _accepting(self, item: MarkedItem) -> Iterator[Edit]:
-        said = {"hidden": self.week}
+        said, news = {"hidden": self.week}, max(self.week, self.sent_week + 1)
         if item.visible:
             yield from item.guesses
             said = {
-                "visible": self.week if item.visible_since is None else item.visible_since,
-                "marking_over" if item.marking_over else "still_marking": self.week,
+                "visible": news if item.visible_since is None else item.visible_since,
+                **({"marking_over": news} if item.marking_over else {"still_marking": self.week}),
             }
         for title in item.columns:
             yield Edit(("exports", "confirmed", title), said)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:8]
 
 
 def scale_edit(name: str, scale: ScaleSettings) -> Edit:

@@ -1,6 +1,8 @@
 """What reading a course folder found out, besides the table."""
 
-from dataclasses import dataclass, field
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from engine.course.confirmation import Confirmation, typed_number
@@ -29,6 +31,12 @@ class Question:
     takes_number: bool = False
     """Whether any number may be typed instead, as the value of the first choice's setting."""
 
+    @property
+    def tag(self) -> str:
+        """Short enough for a button, and different if the choices are."""
+        stored = asdict(self)
+        return hashlib.sha256(json.dumps([self.key, stored["choices"]]).encode()).hexdigest()[:12]
+
     def chosen(self, reply: str) -> Choice:
         """The choice with this label or letter, or a number where the question takes one."""
         letters = dict(zip(LETTERS, self.choices, strict=False))
@@ -53,8 +61,8 @@ class FileReport:
     """A line on each of its items."""
     earlier: bool = False
     """It is about a week before the last one, so staff have seen this report."""
-    new_marks: tuple[str, ...] = ()
-    """In the report on an upload: the items that now wait for a yes."""
+    confirmation: Confirmation | None = None
+    """In the report on an upload that has marks."""
     questions: int = 0
     """In the report on an upload: how many are now open."""
 

@@ -1,7 +1,7 @@
 """Answering what reading a course folder has left open: its questions, and the confirmation of new marks."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from engine.course.confirmation import Change, Edit, Reply
 from engine.course.findings import Choice
@@ -10,27 +10,31 @@ from engine.folder.contents import read_contents
 from engine.folder.load import Course, survey
 
 
-def record(folder: Path, edits: Sequence[Choice | Edit], week: int | None = None) -> Course:
+def record(course: Course, edits: Sequence[Choice | Edit]) -> Course:
     """Write answers and read the course again. Answers that it would not load with are not kept."""
-    return answer(folder, *edits, then=lambda: survey(read_contents(folder), week))
+    return _record(course, edits, lambda after: after)
 
 
 def answer_marks(
-    course: Course, reply: Reply | None, changes: Sequence[Change] = (), week: int | None = None
+    course: Course, reply: Reply | None, changes: Sequence[Change] = (), sent_week: int = 0
 ) -> Course:
     """Make the changes in turn, and then accept what still waits. With no reply, it goes on waiting.
 
-    If any change is refused, none is kept.
+    If any change is refused, none is kept. `sent_week` is the last week whose messages have gone out.
     """
     seen = course.findings.confirmation
-    titled = [seen.by_title(change) for change in changes]
 
-    def rest() -> Course:
-        after = answer_marks(survey(read_contents(course.folder), week), None, titled[1:], week)
-        if reply is None:
-            return after
-        return record(course.folder, after.findings.confirmation.within(seen).accept(reply), week)
+    def step(now: Course, rest: Sequence[Change]) -> Course:
+        confirmation = replace(now.findings.confirmation, sent_week=sent_week)
+        if rest:
+            return _record(now, confirmation.change(rest[0]), lambda after: step(after, rest[1:]))
+        return record(now, confirmation.within(seen).accept(reply)) if reply else now
 
-    if titled:
-        return answer(course.folder, *seen.change(titled[0]), then=rest)
-    return record(course.folder, seen.accept(reply), week) if reply else course
+    return step(course, [seen.by_title(change) for change in changes])
+
+
+def _record(course: Course, edits: Sequence[Choice | Edit], then: Callable[[Course], Course]) -> Course:
+    def read_again() -> Course:
+        return then(survey(read_contents(course.folder), None if course.latest else course.table.week))
+
+    return answer(course.folder, *edits, then=read_again)

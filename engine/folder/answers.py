@@ -4,7 +4,9 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, MutableMapping
+import tomllib
+from collections.abc import Callable, Iterator, MutableMapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
@@ -63,6 +65,20 @@ def answer(folder: Path, *edits: Amendment, then: Callable[[], object] = lambda:
 
 
 def _with(text: str, edit: Choice | Edit, path: Path) -> str:
+    """A new [table] among dotted keys would swallow the keys below it, so there it is written inline."""
+    others = {key for key in _keys(tomllib.loads(text)) if key[: len(edit.setting)] != edit.setting}
+    with suppress(tomllib.TOMLDecodeError):
+        if others <= set(_keys(tomllib.loads(edited := _edited(text, edit, path, inline=False)))):
+            return edited
+    return _edited(text, edit, path, inline=True)
+
+
+def _keys(table: dict[str, Any], *above: str) -> Iterator[tuple[str, ...]]:
+    for key, value in table.items():
+        yield from _keys(value, *above, key) if isinstance(value, dict) else [(*above, key)]
+
+
+def _edited(text: str, edit: Choice | Edit, path: Path, inline: bool) -> str:
     setting, value = edit.setting, edit.value
     document = tomlkit.parse(text)
     if len(setting) == 1 and setting[0] not in document:
@@ -72,7 +88,7 @@ def _with(text: str, edit: Choice | Edit, path: Path) -> str:
     table: Any = document
     for depth, key in enumerate(setting[:-1], 2):
         if key not in table:
-            inline = isinstance(table, tomlkit.items.InlineTable)
+            inline = inline or isinstance(table, tomlkit.items.InlineTable)
             table[key] = tomlkit.inline_table() if inline else tomlkit.table(depth < len(setting))
         if not isinstance(table := table[key], MutableMapping):
             raise InputError(f"{path}: {key} is not a table, so {'.'.join(setting)} can't be set.")

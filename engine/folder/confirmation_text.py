@@ -1,23 +1,21 @@
-"""The confirmation of new marks in words, the same in the chat and at the terminal."""
+"""The confirmation of new marks in words, the same in every front end."""
 
-from engine.course.confirmation import Confirmation, MarkedItem, Reply
-from engine.wording import Wording
+from typing import Protocol
 
-
-def item_text(item: MarkedItem, wording: Wording, language: str = "en") -> str:
-    steps = (
-        ", ".join(f"{step} = {value:.3g}%" for step, value in item.scale.steps.items()) if item.scale else ""
-    )
-    text = wording.say("marks.item", language, item=item, steps=steps)
-    return text.replace("。\n", "。").replace("\n", " ")
+from engine.course.confirmation import Confirmation, MarkedItem
 
 
-def question_text(confirmation: Confirmation, wording: Wording, language: str = "en") -> str:
-    lines = [item_text(item, wording, language) for item in confirmation.items]
-    return wording.say(
-        "marks.question", language, lines=lines, files_hide_marks=confirmation.files_hide_marks
-    )
+class Say(Protocol):
+    """Words a phrase in its reader's language, as `Wording.say` does in English."""
+
+    def __call__(self, phrase: str, /, **values: object) -> str: ...
 
 
-def reply_text(reply: Reply, wording: Wording, language: str = "en") -> str:
-    return wording.say(f"marks.{reply.name.lower()}", language)
+def item_text(item: MarkedItem, say: Say) -> str:
+    worths = [f"{step} = {value:.3g}%" for step, value in item.scale.steps.items()] if item.scale else []
+    return say("marks.item", item=item, worths=worths).replace("。\n", "。").replace("\n", " ")
+
+
+def question_text(confirmation: Confirmation, say: Say) -> str:
+    lines = [item_text(item, say) for item in confirmation.items]
+    return say("marks.question", lines=lines, files_hide_marks=confirmation.files_hide_marks)

@@ -26,7 +26,9 @@ COPIES = "folder-before"
 
 def keep_copy(upload: Path, own: Path | None, name: str) -> None:
     (upload.parent / COPIES).mkdir(exist_ok=True)
-    replace_file(upload.parent / COPIES / (own.name if own else name), read_bytes(own) if own else b"")
+    replace_file(
+        upload.parent / COPIES / f"{own.name if own else name}.copy", read_bytes(own) if own else b""
+    )
 
 
 def is_copy(name: str) -> bool:
@@ -57,7 +59,7 @@ class OwnTable:
     def before(self, upload: Download, uploaded: pd.DataFrame) -> pd.DataFrame:
         """The table as it was when a file was uploaded."""
         copies = sorted((upload.path.parent / COPIES).glob("*")) if upload.path.exists() else [self.path]
-        copy = next((path for path in copies if path.stem.lower() == self.path.stem.lower()), None)
+        copy = next((path for path in copies if path.name.lower().startswith(self.path.stem.lower())), None)
         if copy is None:
             return self._without_copy(upload, uploaded)
         if (content := read_bytes(copy)) == read_bytes(self.path):

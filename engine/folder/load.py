@@ -37,6 +37,8 @@ class Course:
     """The table has the marks that wait for confirmation, so nothing made from it may reach a student."""
     stated_syllabus: Syllabus = field(default_factory=Syllabus)
     """What the platform states, alone. It names no student."""
+    latest: bool = True
+    """It was read for the last week that the files cover."""
 
     @property
     def syllabus(self) -> Syllabus:
@@ -98,6 +100,8 @@ def _with_students(contents: Contents) -> Contents:
     if contents.class_list.students.empty:
         questions = list(contents.findings.questions.values())
         advice = f"Put the gradebook in {contents.folder / EXPORTS_FOLDER}, or add students.csv."
+        if any(len(file.download.export.people) for file in contents.class_list.files):
+            advice = "Its files name only staff and test accounts. Add one that lists the class."
         raise NotCoveredError(
             f"{contents.folder} has no students yet. {questions[0].text if questions else advice}"
         )
@@ -154,7 +158,7 @@ def _course(contents: Contents, week: int, latest: bool = True, assume_yes: bool
         tuple(findings.remarks),
         tuple(f"For {signal}, download {what}." for signal, what in DOWNLOADS.items() if signal not in have),
     )
-    return Course(contents.folder, settings, table, found, assume_yes, stated)
+    return Course(contents.folder, settings, table, found, assume_yes, stated, latest)
 
 
 def _is_earlier(download: Download, contents: Contents, week: int) -> bool:

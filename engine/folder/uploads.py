@@ -72,7 +72,11 @@ def add_upload(folder: Path, name: str, content: bytes, at: datetime) -> FileRep
             if rows is not None:
                 keep_copy(path, own_file(folder, own), own)
     replace_file(path, content)
-    return replace(report, new_marks=findings.newly_marked, questions=len(findings.questions))
+    return replace(
+        report,
+        confirmation=findings.confirmation if report.items else None,
+        questions=len(findings.questions),
+    )
 
 
 def start_from(folder: Path, sources: Sequence[Path], create: Callable[[Path], None]) -> None:

@@ -1,11 +1,11 @@
 """Finding the student whom staff mean. It never guesses."""
 
-from sqlalchemy import or_
-from sqlmodel import col, select
+from sqlmodel import select
 
 from bot.store.people import STUDENT, Enrolment
 from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.refusal import RefusedError
+from engine.names import folded
 
 LONGEST_NAME = 6
 """In words."""
@@ -45,7 +45,7 @@ def _by_name(permit: Permit, line: str, then_text: bool) -> tuple[Enrolment, str
 
 
 def _words(text: str) -> list[str]:
-    return text.casefold().replace(",", " ").replace(":", " ").split()
+    return folded(text).replace(",", " ").replace(":", " ").split()
 
 
 def _match(permit: Permit, line: str, then_text: bool) -> tuple[int, str]:
@@ -56,16 +56,10 @@ def _match(permit: Permit, line: str, then_text: bool) -> tuple[int, str]:
     everyone = select(Enrolment.id, Enrolment.student_id, Enrolment.name).where(
         Enrolment.course_id == permit.course.id, Enrolment.role == STUDENT
     )
-    if first.isascii():
-        # SQLite folds only ASCII, which is enough to spare reading a large class whole.
-        holds = (
-            col(column).icontains(first, autoescape=True) for column in (Enrolment.student_id, Enrolment.name)
-        )
-        everyone = everyone.where(or_(*holds))
     near = [
         (number, student_id or "", name)
         for number, student_id, name in permit.session.connection().execute(everyone).all()
-        if first in f"{student_id} {name}".casefold()
+        if first in folded(f"{student_id} {name}")
     ]
     for length in range(min(len(parts), LONGEST_NAME), 0, -1) if then_text else [len(parts)]:
         query = " ".join(parts[:length])
@@ -74,7 +68,10 @@ def _match(permit: Permit, line: str, then_text: bool) -> tuple[int, str]:
         found = found or [row for row in near if _includes(_words(row[2]), words)]
         if not then_text:
             found = [row for row in found if sorted(_words(row[2])) == sorted(words)] or found
-            found = found or [row for row in near if all(word in row[2].casefold() for word in words)]
+            found = found or [row for row in near if all(word in folded(row[2]) for word in words)]
+        if len(found) > 1 and not query.isascii():
+            # Accents that were typed still tell José from Jose.
+            found = [row for row in found if query.casefold() in row[2].casefold()] or found
         if len(found) == 1:
             return found[0][0], "".join(line.split(None, length)[length:])
         if found:

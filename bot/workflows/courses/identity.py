@@ -7,6 +7,8 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
 
+from engine.names import name_words
+
 CLOSE_SPELLING = 0.85
 MOST_COMPARED = 10_000
 """Pairs of names. Comparing spellings is slow, and only improves a proposal."""
@@ -166,6 +168,4 @@ def _differ(one: Identity, other: Identity) -> bool:
 
 @lru_cache(maxsize=65536)
 def _words(name: str) -> tuple[str, ...]:
-    from engine.names import name_words
-
     return tuple(name_words(name))

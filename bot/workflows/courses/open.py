@@ -164,6 +164,7 @@ def without_people(settings_text: str) -> str:
         exports.pop(key, None)
     for item in exports.get("items", {}).values():
         item.pop("excused", None)
+        item.pop("hidden_from", None)
     for assessment in settings.get("syllabus", {}).get("assessments", {}).values():
         assessment.pop("extensions", None)
     return tomlkit.dumps(settings)

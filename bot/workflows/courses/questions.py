@@ -1,28 +1,23 @@
 """Asking staff what the files cannot settle, and acting on their answers."""
 
-import hashlib
-import json
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from bot.store.drafts import Draft
 from bot.store.people import CourseRun
 from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.courses.open import lock_course
+from bot.workflows.courses.reading import FolderReader, Job, Open
 from bot.workflows.courses.who_is_who import Answer, IdQuestion, open_id_questions, settle
 from bot.workflows.refusal import RefusedError
-from bot.workflows.week.drafts import current_draft, present_draft
+from bot.workflows.week.drafts import present_draft
 from engine.course.findings import Choice, Question
-from engine.folder.answers import answer as write_answer
 
 
 @dataclass(frozen=True)
 class FileQuestions:
-    """A draft's open questions."""
-
-    unanswered: dict[str, Question]
-    """By a tag, which is short and differs if the choices do."""
+    unanswered: tuple[Question, ...]
     had_any: bool
 
 
@@ -37,7 +32,7 @@ class IdQuestions:
 class Answered:
     question: Question
     choice: Choice
-    left: FileQuestions
+    left: Open
 
 
 @dataclass(frozen=True)
@@ -49,8 +44,7 @@ class Identified:
 
 
 def file_questions(draft: Draft) -> FileQuestions:
-    unanswered = {_tag(each): _question(each) for each in draft.questions if not each.get("answered")}
-    return FileQuestions(unanswered, bool(draft.questions))
+    return FileQuestions(tuple(map(_question, draft.questions)), bool(draft.questions))
 
 
 def id_questions(course: CourseRun) -> IdQuestions | None:
@@ -58,27 +52,26 @@ def id_questions(course: CourseRun) -> IdQuestions | None:
 
 
 @allowed(*TEACHING, audit="questions")
-def open_questions(permit: Permit) -> IdQuestions | FileQuestions:
-    """Who is who comes first, as the other answers may depend on it."""
-    return id_questions(permit.course) or file_questions(current_draft(permit))
-
-
-@allowed(*TEACHING)
-def question_tagged(permit: Permit, tag: str) -> Question:
-    return _unanswered(current_draft(permit), tag)
+def open_questions(permit: Permit) -> IdQuestions | Job[Open]:
+    """Who is who comes first, as the other answers may depend on it. The rest needs no draft."""
+    return id_questions(permit.course) or FolderReader.of(permit).find_open
 
 
 @allowed(*TEACHING, audit="answer")
-def answer(permit: Permit, tag: str, choice: Choice) -> Answered:
-    draft = current_draft(permit)
-    question = _unanswered(draft, tag)
-    if choice.setting not in (each.setting for each in question.choices):
+def answer(permit: Permit, tag: str, reply: int | str) -> Job[Answered]:
+    """`reply` is a choice's place, from 1, or what was typed. The draft waits until it is made again."""
+    return partial(_answer, FolderReader.of(permit), tag, reply)
+
+
+def _answer(reader: FolderReader, tag: str, reply: int | str) -> Answered:
+    from engine.folder.answering import record
+
+    course = reader.survey()
+    question = next((each for each in course.findings.questions if each.tag == tag), None)
+    if question is None or (isinstance(reply, int) and not 1 <= reply <= len(question.choices)):
         raise RefusedError("staff.question_gone")
-    write_answer(Path(permit.course.folder), choice)
-    # The question stays on the draft, and so holds it, until the week is drafted again with the answer.
-    draft.questions = [each | {"answered": True} if _tag(each) == tag else each for each in draft.questions]
-    draft.content_hash = ""
-    return Answered(question, choice, file_questions(draft))
+    choice = question.choices[reply - 1] if isinstance(reply, int) else question.chosen(reply)
+    return Answered(question, choice, reader.open_in(record(course, [choice])))
 
 
 @allowed(*TEACHING, audit="answer")
@@ -97,16 +90,6 @@ def identify(permit: Permit, key: str, picked: str) -> Identified:
     return Identified(question, chosen, id_questions(course) or others)
 
 
-def _unanswered(draft: Draft, tag: str) -> Question:
-    if (question := file_questions(draft).unanswered.get(tag)) is None:
-        raise RefusedError("staff.question_gone")
-    return question
-
-
 def _question(stored: dict[str, Any]) -> Question:
     choices = (Choice(**choice | {"setting": tuple(choice["setting"])}) for choice in stored["choices"])
     return Question(stored["key"], stored["text"], tuple(choices), stored["takes_number"])
-
-
-def _tag(stored: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps([stored["key"], stored["choices"]]).encode()).hexdigest()[:12]

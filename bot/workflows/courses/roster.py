@@ -19,6 +19,7 @@ from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.courses.identity import Identity, Matching, match
 from bot.workflows.courses.open import lock_course
 from bot.workflows.courses.questions import id_questions
+from bot.workflows.courses.reading import adopt_sent_marks
 from bot.workflows.courses.who_is_who import IdQuestion, mark_identified, questions_from
 from bot.workflows.joining.addresses import follow_roster
 from bot.workflows.notices import notify_staff, tell_staff
@@ -41,6 +42,7 @@ def roster_mark(runtime: Runtime, folder_hash: str) -> str:
 
 def sync_roster(runtime: Runtime, course_id: int) -> None:
     """Enrol newcomers and mark leavers. It reads the folder only if that has changed."""
+    adopt_sent_marks(runtime, course_id)
     with runtime.reading() as work:
         course = work.session.get_one(CourseRun, course_id)
         folder, stored_hash = Path(course.folder), course.roster_hash

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sqlmodel import Session, col, delete, select, update
 
@@ -22,6 +23,9 @@ from bot.workflows.courses.open import without_people
 from engine.course.settings import SETTINGS_FILE
 
 BATCH = 500
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def forgotten_among(session: Session, course: CourseRun, student_ids: Iterable[str]) -> dict[str, Forgotten]:
@@ -215,6 +219,18 @@ def aliases_in(course: CourseRun) -> defaultdict[str, list[str]]:
             for alias, student_id in tomllib.loads(text).get("exports", {}).get("aliases", {}).items():
                 aliases[str(student_id)].append(alias)
     return aliases
+
+
+def erased_mentions(course: CourseRun, students: "pd.DataFrame", forgotten: Collection[str]) -> "Mentions":
+    """The files may still name erased students, and what is found about those must not be stored."""
+    gone, aliases = students.index.isin(list(forgotten)), aliases_in(course)
+    shared = set(students["name"][~gone])
+    return Mentions(
+        {
+            who: ["" if name in shared else name, email, *aliases[who]]
+            for who, name, email in students.loc[gone, ["name", "email"]].itertuples()
+        }
+    )
 
 
 class Mentions:

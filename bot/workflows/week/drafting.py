@@ -19,7 +19,7 @@ from bot.store.work import Runtime, Work
 from bot.workflows.backup.stand_ins import restore_doubts
 from bot.workflows.courses.open import lock_course
 from bot.workflows.courses.roster import roster_mark, sync_roster
-from bot.workflows.privacy.erasure import Mentions, aliases_in, forgotten_among
+from bot.workflows.privacy.erasure import Mentions, erased_mentions, forgotten_among
 from bot.workflows.views.hidden_arms import verdict_counts
 from bot.workflows.week.drafts import draft_of, earlier_draft
 from bot.workflows.week.history import ClassHistory
@@ -59,7 +59,7 @@ def draft_week(runtime: Runtime, course_id: int, week: int | None) -> int:
         return draft_week(runtime, course_id, asked_for)
     planned = plan_course(course, past, now=late)
     rows = _entries(runtime, run, course, planned, past, ids)
-    erased = _erased(run, course, past)
+    erased = erased_mentions(run, course.table.students, past.forgotten)
     questions = map(asdict, planned.findings.questions)
     unidentified = [say(run, "identity.doubt", run.settings.language)] if run.id_questions else []
     facts = {
@@ -109,19 +109,6 @@ def _enrolment_ids(work: Work, course_id: int) -> dict[str | None, int]:
     """Without the unidentified, since what the files say under their id may be about someone else."""
     pairs = select(Enrolment.student_id, Enrolment.id).where(Enrolment.course_id == course_id)
     return dict(work.session.exec(pairs.where(~col(Enrolment.unidentified))).all())
-
-
-def _erased(run: CourseRun, course: Course, past: ClassHistory) -> Mentions:
-    """The files may still name erased students, and what is found about those must not be stored."""
-    students, aliases = course.table.students, aliases_in(run)
-    gone = students.index.isin(past.forgotten)
-    shared = set(students["name"][~gone])
-    return Mentions(
-        {
-            who: ["" if name in shared else name, email, *aliases[who]]
-            for who, name, email in students.loc[gone, ["name", "email"]].itertuples()
-        }
-    )
 
 
 def _entries(

@@ -43,6 +43,8 @@ class Released:
     has_messages: bool = True
     left_out: list[str] = field(default_factory=list)
     """The names of those whose ids are in question."""
+    unconfirmed: list[str] = field(default_factory=list)
+    """The items whose marks it went without."""
 
 
 def draft_unless_released(runtime: Runtime, course_id: int, week: int | None) -> int:
@@ -84,7 +86,11 @@ def send_now(
         _raise_objections(work, course, draft, named)
     record_approval(permit, draft, tell=draft.held)
     release(work, course, draft, by_hand=True, any_hour=any_hour)
-    return Released(has_messages=has_messages(work, draft), left_out=unidentified_names(course))
+    return Released(
+        has_messages=has_messages(work, draft),
+        left_out=unidentified_names(course),
+        unconfirmed=draft.newly_marked,
+    )
 
 
 def waiting_for_morning(work: Work, course: CourseRun, week: int) -> datetime | None:

@@ -8,7 +8,8 @@ from engine.course.settings import CourseSettings
 from engine.exports.export import Listing
 from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.people import Person, each
-from engine.exports.registry import WEEKLY_TABLE, Download, file_settings
+from engine.exports.recognition import WEEKLY_TABLE
+from engine.exports.registry import Download, file_settings
 from engine.names import name_words
 from engine.short_list import some
 

@@ -56,7 +56,7 @@ def _confirmation(
         tuple(one.item for one in clearances if one.item and not one.waits),
         any(one.waits and hides_marks(work) for work, one in zip(works, clearances, strict=True)),
         course.settings.exports.never_hides_marks,
-        frozenset(course.students.index.tolist() if works else ()),
+        dict(zip(course.students.index, course.students["name"], strict=True)) if works else {},
     )
 
 

@@ -137,6 +137,7 @@ def _item(work: MergedWork, about: list[Column], marking_over: bool) -> MarkedIt
         highest=reading.highest,
         scale_name=reading.scale_name,
         scale=reading.scale,
+        titled_by_file=work.title in titles and work.entries[at[0]].items[0].from_file_name,
         marking_over=marking_over,
         visible=all(column.visible for column in about),
         visible_since=min(since) if len(since) == len(at) else None,

@@ -28,6 +28,7 @@ WEEK_IN_TITLE = re.compile(r"(?:week|\bwk|woche|semana|semaine|ç¬¬(?=\s*\d+\s*å‘
 RANKS = {State.NOT_SET: 1, State.MISSING: 2, State.EXCUSED: 3, State.SUBMITTED: 5, State.UNRELEASED: 6}
 """Which version counts. A mark is above them all, but a 0 gives way to work still to be marked."""
 ZERO_RANK, MARK_RANK = 4, 7
+FEW_ITEMS = 3
 
 
 class MergedWork:
@@ -125,15 +126,31 @@ class MergedWork:
             # The first snapshot holds all the weeks before it too, and only a title can tell them apart.
             return min(week, titled or week) if week == min(dates, default=0) else week
         if marked > len(handed_in):
-            week, title = titled or max(course.week, 1), self.entries[0].title
-            self.book.findings.ask(
-                f"week:{self.title}",
-                f'In which week was "{self.title}" due? No file gives it a date within the term.',
-                Choice(f"Week {week}", ("exports", "items", title, "week"), week),
-                Choice("Leave it out", ("exports", "items", title, "use"), False),
+            self._ask_week(titled or max(course.week, 1))
+        return None
+
+    def _ask_week(self, likely: int) -> None:
+        """For a whole gradebook, one question about the download serves for all of its items."""
+        findings, entry = self.book.findings, self.entries[0]
+        file = entry.appearances[-1][0].download
+        items = [item for item in file.export.items if not item.total]
+        if file.export.snapshot and not file.dated and len(items) > FEW_ITEMS:
+            named = (int(found[1]) for item in items if (found := WEEK_IN_TITLE.search(item.title)))
+            week = min(max(self.course.week, 1, *named), self.course.settings.weeks)
+            findings.ask(
+                f"date:{file.name}",
+                f"{file.name} has no date. At the end of which week was it downloaded?",
+                Choice(f"Week {week}", ("exports", "files", file.name, "week"), week),
                 takes_number=True,
             )
-        return None
+            return
+        findings.ask(
+            f"week:{self.title}",
+            f'In which week was "{self.title}" due? No file gives it a date within the term.',
+            Choice(f"Week {likely}", ("exports", "items", entry.title, "week"), likely),
+            Choice("Leave it out", ("exports", "items", entry.title, "use"), False),
+            takes_number=True,
+        )
 
 
 def merge_works(book: Markbook) -> list[MergedWork]:

@@ -42,11 +42,13 @@ def test_an_item_is_put_in_a_sentence(course):
     english, spanish = [110, 110, 95, 80, 70, 60, None, None, None, None], [None] * 6 + [99, 88, 77, None]
     marks = {"Quiz: Homework 3 (English) (Real)": english, "Quiz: Homework 3 (Spanish) (Real)": spanish}
     item = course.put("week-01/g.csv", gradebook(marks)).waiting()["Homework 3"]
-    assert item_text(item, Wording()) == (
-        "Homework 3, two versions (Homework 3 (English); Homework 3 (Spanish)), out of 110 (a guess: the "
+    assert item_text(item, Wording().say) == (
+        "Homework 3, 2 versions (Homework 3 (English), Homework 3 (Spanish)), out of 110 (a guess: the "
         "highest mark is 110), week 1. 9 marked, 1 with no mark. Marking is over, and students can see it."
     )
-    assert "9 人已评分，1 人没有成绩。评分已结束" in item_text(item, Wording(), "zh")
+    assert "9 人已评分，1 人没有成绩。评分已结束" in item_text(
+        item, lambda phrase, **values: Wording().say(phrase, "zh", **values)
+    )
 
 
 def test_a_hidden_item_is_asked_about_again_and_stays_hidden_until_staff_say(course):

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from engine.course.confirmation import Edit
 from engine.course.findings import Choice
 from engine.course.settings import read_settings
 from engine.errors import InputError
@@ -55,3 +56,18 @@ def test_every_run_gets_its_own_id():
 def test_answering_does_not_load_pandas():
     code = "import sys, engine.folder.answers, engine.folder.new; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        'exports.items.Lab.maximum = 20\nlanguage = "zh"',
+        'language = "zh"\n[exports]\nitems.Lab.maximum = 20\nencoder = false',
+    ],
+)
+def test_an_answer_fits_in_among_dotted_keys(course, written):
+    edits = [Edit(("exports", "confirmed", title), {"visible": 1}) for title in ("Lab", "Essay")]
+    answer(course.set(written).path, *edits, Edit(("exports", "items", "Essay", "week"), 2))
+    settings = read_settings(course.path)
+    assert (settings.language, list(settings.exports.confirmed)) == ("zh", ["Lab", "Essay"])
+    assert (settings.exports.items["Lab"].maximum, settings.exports.items["Essay"].week) == (20, 2)

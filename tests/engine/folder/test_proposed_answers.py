@@ -52,7 +52,7 @@ def test_no_proposed_answer_loses_data_or_breaks_the_course(course, seed):
     first = found = survey(read_contents(course.path))
     for _ in range(20):
         if found.findings.questions:
-            found = record(course.path, found.findings.questions[0].choices[:1])
+            found = record(found, found.findings.questions[0].choices[:1])
         elif found.findings.confirmation.items:
             proposed, found = found.table, answer_marks(found, Reply.YES)
             assert np.array_equal(course.told().table.values, proposed.values, equal_nan=True)
