@@ -46,6 +46,8 @@ WEEK_FOLDER = re.compile(r"(?:week|wk|w|第)[ _-]?(\d{1,2})周?", re.I)
 DATE_IN_NAME = re.compile(
     r"(?<!\d)(20\d\d)([-_.]?)([01]\d)\2([0-3]\d)(?:[T _-]([0-2]\d)[-_.:]?([0-5]\d)(?:[-_.:]?[0-5]\d)?)?(?!\d)"
 )
+NAMES_OF_ONE_PERSON = 3
+"""In a log or a meeting, one account may show under this many names, such as one for each device."""
 EARLY_DAYS = 4
 """A download from this early in a week reports on the week before."""
 
@@ -147,12 +149,13 @@ def with_pages_joined(downloads: list[Download]) -> list[Download]:
 
 
 def _without_shared_keys(export: Export) -> Export:
-    """An address or id that a class list gives to two people identifies neither, and must reach neither."""
-    if export.listing is Listing.MENTIONS or export.kind in (WEEKLY_TABLE, MAPPED):
+    """An address or id that a file gives to different people identifies none, and must reach none."""
+    if export.people.empty or export.kind in (WEEKLY_TABLE, MAPPED):
         return export
     people = export.people.copy()
+    most = NAMES_OF_ONE_PERSON if export.listing is Listing.MENTIONS else 1
     for key in ("id", "login", "email"):
-        shared = people["name"].groupby(people[key].str.lower()).transform("nunique") > 1
+        shared = people["name"].groupby(people[key].str.lower()).transform("nunique") > most
         if names := people.loc[shared & (people[key] != ""), "name"].tolist():
             export = replace(
                 export, notes=(*export.notes, f"{key} not used, as someone else has the same: {some(names)}")

@@ -6,19 +6,18 @@ from dataclasses import replace
 from engine.exports.export import Export, Group, Item, Listing, Scale
 from engine.exports.people import is_test_account, people_in
 from engine.exports.readers.gradebook import Column, number_in, signal_of, snapshot_of
-from engine.exports.tables.source import Grid, Source
+from engine.exports.tables.read_tables import plain
+from engine.exports.tables.source import Grid, Source, respaced, spellings
 
 KEY = "OrgDefinedId|Username"
-SHOWN_AS = ("points grade", "scheme symbol", "grade symbol")
+SHOWN_AS = spellings("Points Grade|Scheme Symbol|Grade Symbol")
 """Of an item's columns, the first of these is read."""
-ITEM = rf"(.+?) ({'|'.join(SHOWN_AS)})(?:\s*<(.*)>)?"
-ATTRIBUTE = re.compile(
-    r"(MaxPoints|Weight|Category|CategoryWeight):(.*?)(?= (?:Weight|Category\w*):|$)", re.I
-)
+ITEM = r"(.+?) ?(points ?grade|scheme ?symbol|grade ?symbol)(?:\s*<(.*)>)?"
+ATTRIBUTE = re.compile(r"(Max ?Points|Category ?Weight|Weight|Category) ?:", re.I)
 
 
 def read_gradebook(source: Source) -> Export | None:
-    grid = source.find(KEY, "End-of-Line Indicator") or source.find(KEY, pattern=" Points Grade <")
+    grid = source.find(KEY, "End-of-Line Indicator") or source.find(KEY, pattern="Points ?Grade ?<")
     if grid is None:
         return None
     grid.column("End-of-Line Indicator")
@@ -28,18 +27,19 @@ def read_gradebook(source: Source) -> Export | None:
     headers = grid.matching(ITEM)
     best: dict[str, str] = {}
     for header in headers.values():
-        best[header[1]] = min(header[2].lower(), best.get(header[1], SHOWN_AS[-1]), key=SHOWN_AS.index)
+        best[header[1]] = min(plain(header[2]), best.get(header[1], SHOWN_AS[-1]), key=SHOWN_AS.index)
     columns, groups = [], {}
     for at, header in headers.items():
-        if header[2].lower() == best[header[1]] and grid.headed(f"{header[1]} Numerator") is None:
+        if plain(header[2]) == best[header[1]] and grid.headed(f"{header[1]} Numerator") is None:
             item, group = _item(header, grid)
             columns.append(Column(item, grid.at(at)))
             groups[group.name] = group
-    for at, header in grid.matching("(.+) Numerator").items():
+    for at, header in grid.matching("(.+?) ?Numerator").items():
         share = grid.at(at) + "/" + grid.at(grid.headed(f"{header[1]} Denominator"))
-        total = Item(header[1], percent=True, total=True, course_total=header[1] == "Calculated Final Grade")
+        whole = plain(header[1]) == plain("Calculated Final Grade")
+        total = Item(header[1], percent=True, total=True, course_total=whole)
         columns.append(Column(total, share.where(grid.at(at) != "", "")))
-    weighted = grid.matching(r".+ Weighted Grade.*")
+    weighted = grid.matching(r".+Weighted ?Grade.*")
     # These show the same marks another way.
     grid.read.update(headers, weighted)
     if weighted and not headers:
@@ -50,7 +50,8 @@ def read_gradebook(source: Source) -> Export | None:
 
 
 def _item(header: re.Match[str], grid: Grid) -> tuple[Item, Group]:
-    title, said = header[1], {name.lower(): value for name, value in ATTRIBUTE.findall(header[3] or "")}
+    title, parts = header[1], ATTRIBUTE.split(respaced(header[3] or ""))
+    said = {plain(name): value.strip() for name, value in zip(parts[1::2], parts[2::2], strict=True)}
     maximum, weight, group_weight = (
         number_in(said.get(name, "").split(" ")[0], grid.path, 1)
         for name in ("maxpoints", "weight", "categoryweight")
@@ -64,9 +65,9 @@ def _item(header: re.Match[str], grid: Grid) -> tuple[Item, Group]:
         title,
         signal_of(title),
         maximum,
-        scale=None if header[2].lower() == SHOWN_AS[0] or in_percent else Scale(),
+        scale=None if plain(header[2]) == SHOWN_AS[0] or in_percent else Scale(),
         group=group.name,
         weight=weight,
-        total=title.endswith(("Subtotal", "Final Grade")),
+        total=plain(title).endswith(("subtotal", "finalgrade")),
     )
     return item, group

@@ -174,7 +174,7 @@ def read_activity(source: Source) -> Export | None:
 
 
 def read_quiz(source: Source) -> Export | None:
-    if (grid := source.find("name", "submitted", "n correct", "score")) is None:
+    if (grid := source.find("name", "n correct|n incorrect", "score", pattern=r"^\d+:|^submitted$")) is None:
         return None
     people, persons = people_in(grid, id="sis_id", number="id")
     times = source.moments(grid.column("submitted"))
@@ -202,6 +202,7 @@ def read_quiz(source: Source) -> Export | None:
     return Export(
         source.kind,
         people,
+        snapshot=bool(times.isna().all()),
         span=span_of(times),
         notes=(f"{len(persons):,} attempts; the best one counts",),
         items=items,

@@ -7,7 +7,7 @@ import pandas as pd
 
 from engine.exports.export import Item
 from engine.exports.people import HEADERS
-from engine.exports.readers.gradebook import AWAITING, NUMERIC, QUIZ, TOTAL, number_in, signal_of
+from engine.exports.readers.gradebook import AWAITING, NUMERIC, QUIZ, TOTAL, number_in, signal_of, spaced
 from engine.exports.tables.read_tables import BLANKS, as_percentage, plain
 from engine.exports.tables.source import Grid, spellings
 from engine.exports.words import any_of, whole_word, words
@@ -56,7 +56,7 @@ def is_profile(header: str) -> bool:
 def named_as_marks(header: str) -> bool:
     """Such as "Lab 1", "Total" or "Cells (out of 15)", but not "Lab group" or "Lab 1 - Max Points"."""
     header = header[:300]
-    work = (WORK.search(header) and not ENDS_IN_NOT_MARKS.search(_spaced(header))) or TOTAL.fullmatch(header)
+    work = (WORK.search(header) and not ENDS_IN_NOT_MARKS.search(spaced(header))) or TOTAL.fullmatch(header)
     return bool(OUT_OF.match(header) or work)
 
 
@@ -74,11 +74,7 @@ def looks_like_marks(header: str, cells: "pd.Series[str]") -> bool:
         # A lab's group is as short as a grade, so most words must be known ones.
         return len(numeric) >= len(texts) / 2 or len(graded) >= len(set(texts) - set(numeric)) / 2
     counts_rows = len(texts) > 2 and texts == [str(number + 1) for number in range(len(texts))]
-    return len(numeric) >= max(len(texts) / 2, 1) and not (counts_rows or NOT_MARKS.search(_spaced(header)))
-
-
-def _spaced(header: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header[:300])
+    return len(numeric) >= max(len(texts) / 2, 1) and not (counts_rows or NOT_MARKS.search(spaced(header)))
 
 
 def mark_columns(grid: Grid) -> list[int]:

@@ -15,8 +15,8 @@ from engine.course.export_settings import ItemSignal
 from engine.exports.export import Export, Item, Listing, State, conformed
 from engine.exports.people import each
 from engine.exports.tables.read_tables import BLANKS, as_percentage, numbers, plain
-from engine.exports.tables.source import Grid, Source
-from engine.exports.words import any_of, whole_word
+from engine.exports.tables.source import Grid, Source, respaced, spellings
+from engine.exports.words import any_of, whole_word, words
 from engine.short_list import some
 
 NUMERIC = re.compile(r"[+\-−]?[\d.,．' \xa0\u202f]*\d[.,]?([eE][+-]?\d\d?)?\s*[%％]?")
@@ -49,6 +49,11 @@ class Column:
 
 def signal_of(title: str) -> ItemSignal:
     return "quiz" if QUIZ.search(title) else "practical"
+
+
+def spaced(header: str) -> str:
+    """With spaces between its words, as for "LabTotal" or "lab_total"."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", respaced(header[:300])).strip()
 
 
 def number_in(text: str, path: Path, row: int) -> float | None:
@@ -229,8 +234,9 @@ def _with_totals(items: Sequence[Item], marks: pd.DataFrame, suspects: Sequence[
     for position, item in enumerate(items):
         if suspects[position]:
             parts = points[:, [earlier for earlier, part in enumerate(found) if not part.total]]
-            total = bool(TOTAL.fullmatch(item.title) or _adds_up(parts, points[:, position]))
-            whole = bool(COURSE_TOTAL.fullmatch(item.title))
+            whole = plain(item.title) in spellings(words("titles.course_total"))
+            named = TOTAL.fullmatch(spaced(item.title)) or plain(item.title).endswith("total")
+            total = bool(whole or named or _adds_up(parts, points[:, position]))
             item = replace(item, total=item.total or total, course_total=whole)
         found.append(item)
     return tuple(found)

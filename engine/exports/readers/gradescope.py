@@ -35,7 +35,7 @@ def read_assignment(source: Source) -> Export | None:
     item = Item(title, signal_of(title), maximum, from_file_name=True)
     questions = grid.matching(r".* \([\d.,]+ pts\)")
     grid.read.update(questions)
-    notes = (f"the total of its {len(questions)} questions counts",) if questions else ()
+    notes = ("the total score counts, and not each question's",) if questions else ()
     return replace(_export(source, grid, [_column(item, marks, times)]), notes=notes)
 
 

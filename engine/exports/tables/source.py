@@ -15,13 +15,21 @@ from engine.exports.tables.dates import moments
 from engine.exports.tables.read_tables import Sheet, plain, read_sheets
 from engine.exports.tables.text import encodings_of
 from engine.exports.tables.workbooks import is_workbook
+from engine.exports.words import words
 from engine.short_list import some
+
+FIGURE = re.compile(r"[-+\d.,%\s]*(e\+\d+)?", re.I)
 
 
 @cache
 def spellings(words: str) -> tuple[str, ...]:
     """Headers are given as their spellings, best first, as in "Last name|Surname|Nachname"."""
     return tuple(plain(word) for word in words.split("|") if word)
+
+
+def respaced(header: str) -> str:
+    """With one space wherever an editor has put several, a no-break space or an underscore."""
+    return re.sub(r"[\s_]+", " ", header)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +80,8 @@ class Grid:
         return among(self.column(words), values)
 
     def matching(self, pattern: str) -> dict[int, re.Match[str]]:
-        found = (re.fullmatch(pattern, header[:2000], re.I | re.S) for header in self.headers)
+        fits = re.compile(pattern, re.I | re.S).fullmatch
+        found = (fits(header[:2000]) or fits(respaced(header[:2000])) for header in self.headers)
         return {position: match for position, match in enumerate(found) if match}
 
     def only(self, rows: "pd.Series[bool]") -> "Grid":
@@ -81,6 +90,22 @@ class Grid:
     def leave_out(self, rows: "pd.Series[bool]", why: str) -> "Grid":
         self.rows_left_out.update(dict.fromkeys(rows.index[rows].difference(list(self.rows_left_out)), why))
         return self.only(~rows)
+
+    def without_totals(self) -> "Grid":
+        """Without the last rows, if they are a label such as "Total" or "Average" and then only figures."""
+        totals = []
+        for row, cells in zip(self.body.index[::-1], self.body.iloc[-5:].to_numpy()[::-1], strict=False):
+            at = next((at for at, cell in enumerate(cells) if cell), 0)
+            labelled = plain(cells[at].rstrip(":")) in spellings(words("people.summary"))
+            # With one mark a row, "Total" may be an item that many rows have.
+            if not labelled or (self.body[at] == cells[at]).sum() > 1:
+                break
+            if not all(FIGURE.fullmatch(cell) for cell in cells[at + 1 :]):
+                break
+            totals.append(row)
+        if not totals:
+            return self
+        return self.leave_out(pd.Series(self.body.index.isin(totals), self.body.index), "no student is named")
 
     def unread(self) -> list[int]:
         """The columns that hold something, and were not read."""
@@ -141,8 +166,8 @@ class Source:
             lacking = [words for words in required if set(spellings(words)).isdisjoint(headers)]
             if len(lacking) == 1 and len(required) > 3:
                 self.near_misses.append(f"{self.kind} without its {lacking[0].split('|')[0]} column")
-            cells = self.sheet.cells[row]
-            if not lacking and any(re.search(pattern, cell[:500], re.I | re.S) for cell in cells):
+            cells = (text for cell in self.sheet.cells[row] for text in (cell[:500], respaced(cell[:500])))
+            if not lacking and any(re.search(pattern, cell, re.I | re.S) for cell in cells):
                 yield row
 
     def locate(self, *required: str, pattern: str = "") -> int | None:
@@ -159,7 +184,8 @@ class Source:
         return None if row is None else self.under(row)
 
     def under(self, row: int, stop: int | None = None) -> Grid:
-        self.grids.append(Grid(self.sheet, list(self.sheet.cells[row]), self.sheet.below(row, stop)))
+        grid = Grid(self.sheet, list(self.sheet.cells[row]), self.sheet.below(row, stop))
+        self.grids.append(grid.without_totals())
         return self.grids[-1]
 
     def moments(self, *columns: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":

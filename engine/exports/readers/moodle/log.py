@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from engine.exports.export import ACTIONS, Action, Export, Item, Material, State, span_of
 from engine.exports.people import people_of
+from engine.exports.readers.columns import SAMPLE
 from engine.exports.readers.gradebook import mark_rows
 from engine.exports.readers.moodle.reports import VIDEO
 from engine.exports.tables.source import Grid, Source, among
@@ -58,7 +59,7 @@ ACTIVITY = re.compile(r"course module id '?(\d+)")
 
 
 def read_log(source: Source) -> Export | None:
-    if (grid := source.find(TIME, USER, CONTEXT, EVENT)) is None:
+    if (grid := source.find(TIME, USER, CONTEXT, EVENT) or _nameless_log(source)) is None:
         return None
     times, enrolling = source.moments(grid.column(TIME)), _enrolling(grid).to_numpy()
     accounts = grid.column(DESCRIPTION)[enrolling].str.extract(r"enrolled the user with id '(\d+)")[0]
@@ -71,6 +72,18 @@ def read_log(source: Source) -> Export | None:
         source, grid, people, np.where(scripted, -1, person), times, grid.column(EVENT), grid.column(CONTEXT)
     )
     return replace(export, joins=pd.DataFrame({"person": joiner, "at": times.to_numpy()[enrolling]}))
+
+
+def _nameless_log(source: Source) -> Grid | None:
+    """A log whose names were taken out still has the accounts in its descriptions."""
+    if (grid := source.find(TIME, DESCRIPTION, CONTEXT, EVENT)) is None:
+        return None
+    sample = grid.body.iloc[:SAMPLE]
+    known = {grid.position(header) for header in (TIME, AFFECTED, CONTEXT, COMPONENT, EVENT, DESCRIPTION)}
+    # Names under another header would match more students than accounts do, so that is left to staff.
+    has_names = any(sample[at].str.contains(r"\w \w").any() for at in sample if at not in known)
+    has_accounts = grid.column(DESCRIPTION).iloc[:SAMPLE].str.match(ACTOR).mean() > 0.5
+    return grid if has_accounts and not has_names else None
 
 
 def _enrolling(grid: Grid) -> "pd.Series[bool]":
@@ -154,7 +167,7 @@ def _actors(grid: Grid) -> pd.DataFrame:
     # A few descriptions start with the user acted on, so an account belongs to its commonest name.
     ranked = seen.assign(rows=np.bincount(pair)).sort_values(["rows", "name"], ascending=False)
     owned = ranked[~ranked["number"].isin(["", "0"]) & (ranked["name"] != "-")].drop_duplicates("number")
-    only = owned.drop_duplicates("name", keep=False).set_index("name")["number"]
+    only = owned[owned["name"] != ""].drop_duplicates("name", keep=False).set_index("name")["number"]
     seen["number"] = owned["number"].reindex(seen.index).fillna(seen["name"].map(only)).fillna("")
     return seen.iloc[pair]
 

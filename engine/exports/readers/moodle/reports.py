@@ -15,6 +15,7 @@ from engine.exports.tables.source import Grid, Source, spellings
 from engine.exports.words import any_of
 
 DONE, NOT_DONE = (re.compile(any_of(f"moodle.{key}"), re.I) for key in ("done", "not_done"))
+TIME = re.compile(r"(?<![\w@])\d{4}(?![\w@])|\d:\d|^-?$")
 VIDEO = re.compile(f"(?<![a-z]){any_of('titles.video')}", re.I)
 
 
@@ -31,17 +32,18 @@ def read_completion(source: Source) -> Export | None:
     cells = [grid.peek(at) for at in range(len(grid.headers))]
     statuses = [
         at
-        for at, column in enumerate(cells[:-1])
-        if at and (column.str.match(DONE) | column.str.match(NOT_DONE)).mean() > 0.9
+        for at, column in enumerate(cells)
+        if (column.str.match(DONE) | column.str.match(NOT_DONE)).mean() > 0.9
     ]
-    if not statuses or not all(cells[at + 1].str.contains(r"\d{4}|\d:\d|^-?$").all() for at in statuses):
+    timed = _times_beside(statuses, cells)
+    others = (at for at in range(len(cells)) if at not in (*statuses, *timed) and (cells[at] != "").any())
+    name = next((at for at in others if plain(grid.headers[at]) in ("", *spellings(HEADERS["name"]))), None)
+    if not timed or name is None:
         return None
-    people, persons = people_in(grid, name=grid.at(0))
-    times = source.moments(*(grid.at(at + 1) for at in statuses))
+    people, persons = people_in(grid, name=grid.at(name))
+    times = source.moments(*map(grid.at, timed))
     # A column of times is headed by nothing, by "Completed", or by the date when completion is expected.
-    dates = [
-        header if re.search(r"\d", header) else "" for header in (grid.headers[at + 1] for at in statuses)
-    ]
+    dates = [grid.headers[at] if re.search(r"\d", grid.headers[at]) else "" for at in timed]
     expected = source.moments(pd.Series(dates, [1] * len(statuses), object))
     items, frames = [], []
     for number, at in enumerate(statuses):
@@ -67,15 +69,24 @@ def read_completion(source: Source) -> Export | None:
     )
 
 
+def _times_beside(statuses: list[int], cells: "list[pd.Series[str]]") -> list[int]:
+    """Each status has a column of times after it, or before it if the columns have been reversed."""
+    for side in (1, -1):
+        beside = [at + side for at in statuses]
+        if all(0 <= at < len(cells) and cells[at].str.contains(TIME).all() for at in beside):
+            return beside
+    return []
+
+
 def _completion_table(source: Source) -> Grid | None:
-    """The first table whose first column is headed by nothing or by "Name", over a row with ticks."""
+    """The table whose header is just above the first row with ticks."""
     head = source.sheet.head
     for row, cells in enumerate(source.sheet.cells[1:12], 1):
-        if cells[0] and any(DONE.match(cell) or NOT_DONE.match(cell) for cell in cells[1:]):
-            header = max((above for above in range(row) if any(head[above])), default=None)
-            named = header is not None and head[header][0] in ("", *spellings(HEADERS["name"]))
-            if header is not None and named:
-                return source.under(header)
+        header = max((above for above in range(row) if any(head[above])), default=None)
+        ticks = any(DONE.match(cell) or NOT_DONE.match(cell) for cell in cells)
+        # Under a title, the header may itself have "Completed" over each column of times.
+        if ticks and header is not None and sum(map(bool, head[header])) >= min(2, len(cells) // 3):
+            return source.under(header)
     return None
 
 
