@@ -18,7 +18,7 @@ MOST_NAMES = 3
 
 
 def own_names(gradebook: Gradebook, syllabus: Syllabus) -> dict[str, str]:
-    """By signal, what the course calls the work behind it, such as "Homework, Midterm exam"."""
+    """By signal, what the course calls the work behind it, such as "Homework / Midterm exam"."""
     groups = {gradebook.find(title): assessment.group for title, assessment in syllabus.assessments.items()}
     marked = (gradebook.progress >= Progress.MARKED).any(axis=0)
     names: dict[str, dict[str, str]] = {signal: {} for signal in MARKS}
@@ -27,7 +27,7 @@ def own_names(gradebook: Gradebook, syllabus: Syllabus) -> dict[str, str]:
         name = groups.get(at) or re.sub(r"(?<=\D\D)[\s#-]*\d.*", "", work.title)
         names.get(work.signal, {}).setdefault(title_key(name), name)
     return {
-        signal: ", ".join([*own.values()][:MOST_NAMES]) + "…" * (len(own) > MOST_NAMES)
+        signal: " / ".join([*own.values()][:MOST_NAMES]) + "…" * (len(own) > MOST_NAMES)
         for signal, own in names.items()
         if own
     }

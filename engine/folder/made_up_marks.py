@@ -69,6 +69,14 @@ class MadeUpMarks:
             lines.append(tomlkit.dumps({title: keys}).strip())
         return "\n".join(lines) + "\n"
 
+    def confirmed(self, start: date) -> str:
+        """Staff's word in course.toml that each piece is marked and shown in the week that it is due."""
+        weeks = {title: (due.date() - start).days // 7 + 1 for title, due in self.due.items()}
+        lines = (
+            f'"{title}" = {{ visible = {week}, marking_over = {week} }}\n' for title, week in weeks.items()
+        )
+        return f"[exports.confirmed]\n{''.join(lines)}"
+
     def write_gradebook(self, folder: Path, week: int, ends: datetime) -> None:
         """Moodle's download at the end of a week, with everything marked that was due by then."""
         names = self.students["name"].str.partition(" ")
