@@ -98,6 +98,11 @@ class Permit(Actor):
         elif self.audit:
             self.audit.enrolment_id = subject.id
 
+    def record_nothing(self) -> None:
+        """Leave this action out of the audit trail, as it turned out to change nothing."""
+        self.session.flush()
+        self.session.delete(self.audit)
+
 
 def allowed(
     *roles: str, audit: str | None = None

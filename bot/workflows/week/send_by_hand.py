@@ -74,11 +74,14 @@ def send_now(
     if course.paused:
         raise InputError(f"{course.settings.name} is paused. Resume it with: headway resume {course.folder}")
     if week in course.lost_weeks:
+        permit.record_nothing()
         return Released(lost=True)
     if draft.released_at:
         if any_hour:
             hurry = update(Message).where(_queued(course, week)).values(any_hour=True, not_before=work.now)
             work.session.exec(hurry)
+        else:
+            permit.record_nothing()
         return Released(before=True)
     if nobody_identified(work, course, draft):
         raise RefusedError("identity.waiting", names=unidentified_names(course))
