@@ -15,6 +15,7 @@ from engine.short_list import some
 
 FOREIGN_CELL = re.compile(r'(?<![^,;\t\r\n"])[^,;\t\r\n"]{0,30}[^\x00-\x7f][^,;\t\r\n"]{0,30}')
 PUNCTUATION = "‘’“”„–—…€£°\xa0"
+ENCODING_KEY = "encoding"
 MAPPINGS = ("exports", "mappings")
 
 
@@ -27,7 +28,7 @@ def about_encoding(source: Source, name: str) -> tuple[Question, ...]:
         for encoding, names in readings.items()
     ]
     text = f"{name} is in an older encoding, so its letters could be misread. Which is right?"
-    return (Question("encoding", text, tuple(sorted(choices, key=_looks_garbled))),)
+    return (Question(ENCODING_KEY, text, tuple(sorted(choices, key=_looks_garbled))),)
 
 
 def legacy_readings(source: Source) -> dict[str, str]:

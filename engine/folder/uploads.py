@@ -12,6 +12,7 @@ import pandas as pd
 
 from engine.course.findings import FileReport
 from engine.errors import InputError
+from engine.exports.file_questions import ENCODING_KEY
 from engine.exports.recognition import WEEKLY_TABLE
 from engine.exports.registry import (
     UNKNOWN,
@@ -102,8 +103,17 @@ def start_from(folder: Path, sources: Sequence[Path], create: Callable[[Path], N
 
 
 def keep_ids(folder: Path) -> pd.DataFrame:
-    """The roster. The ids of a class built from exports are recorded, so that no later file changes them."""
-    _keep_ids(contents := read_contents(folder))
+    """The roster. The ids of a class built from exports are recorded, so that no later file changes them.
+
+    Every invitation and draft begins here, so it refuses while the letters of a file are only a guess.
+    """
+    contents = read_contents(folder)
+    if question := contents.findings.questions.get(ENCODING_KEY):
+        raise InputError(
+            f"{question.text} Until you say, nobody is invited and no week is drafted. "
+            f"To answer, send /questions in the chat, or run: headway check {folder}"
+        )
+    _keep_ids(contents)
     return roster_of(contents)
 
 
@@ -119,7 +129,7 @@ def safe_name(name: str) -> str:
 def _keep_ids(contents: Contents) -> None:
     directory = contents.class_list.directory
     native = all(file.download.export.kind == WEEKLY_TABLE for file in contents.class_list.files)
-    if contents.has_roster or native or not directory.ids:
+    if contents.has_roster or native or not directory.ids or ENCODING_KEY in contents.findings.questions:
         return
     out = io.StringIO()
     rows = zip(directory.ids, directory.students, strict=True)

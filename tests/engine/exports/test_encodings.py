@@ -1,6 +1,9 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from engine.errors import InputError
+from engine.folder.uploads import add_upload, keep_ids
 
 
 def with_names(course, names, encoding):
@@ -46,3 +49,13 @@ def test_a_file_may_have_its_own_encoding(course):
     assert course.load().table.students["name"].iloc[1] == "José"
     with pytest.raises(InputError, match="klingon is no encoding"):
         course.set('[exports]\nencoding = "klingon"').load()
+
+
+def test_a_guessed_name_is_never_kept_as_an_id(course):
+    course.put("week-01/g.csv", "Name,Lab 1 (out of 10)\n冯昊,5\nAda Example,6\n", "gbk")
+    add_upload(
+        course.path, "more.csv", b"Name,Lab 2 (out of 10)\nAda Example,6\n", datetime(2027, 2, 8, tzinfo=UTC)
+    )
+    with pytest.raises(InputError, match="older encoding"):
+        keep_ids(course.path)
+    assert not (course.path / "known-students.csv").exists()
