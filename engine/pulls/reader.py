@@ -19,7 +19,7 @@ from engine.exports.readers.markup import plain_text
 from engine.exports.readers.moodle.reports import is_video
 from engine.exports.registry import Download
 from engine.folder.fingerprint import PULLS_FOLDER
-from engine.pulls.records import Member, Pull, Work, student_in, thing_in
+from engine.pulls.records import Cell, Member, Pull, Work, student_in, thing_in
 from engine.pulls.saved import Change, read_changes, replay
 
 STATES = {
@@ -86,6 +86,9 @@ class _Reader:
         ).astype(dict.fromkeys(Person._fields, object) | {"staff": bool})
         self.titles: dict[str, str] = {}
         """Of the work in the gradebooks so far, by key."""
+        self.cells: dict[str, Cell] = {}
+        self.rows: pd.DataFrame | None = None
+        """The cells of the last gradebook, and the same as a frame."""
         self.idle: list[tuple[int, int]] = []
 
     def _follow_roster(self, change: Change) -> None:
@@ -122,19 +125,8 @@ class _Reader:
 
     def gradebook(self, pull: Pull, taken: datetime) -> Export:
         column = {key: at for at, key in enumerate(pull.work)}
-        cells = list(pull.cells.values())
-        marks = pd.DataFrame(
-            {
-                "person": self._persons(pull.cells),
-                "item": [column[thing_in(key)] for key in pull.cells],
-                "state": [STATES[cell.state] for cell in cells],
-                "points": np.array([cell.points for cell in cells], dtype=float),
-                "word": pd.Series([cell.word for cell in cells], dtype=object),
-                "comment": _text(cell.comment for cell in cells),
-                "at": self._local(cell.handed_in for cell in cells),
-                "due": self._local(cell.due for cell in cells),
-            }
-        )
+        marks = self._marks(pull).reset_index(drop=True)
+        marks["item"] = marks.pop("work").map(column)
         # Everyone has a row, so that a total which now holds a hidden mark replaces the last one.
         points = np.array([pull.totals.get(number) for number in self.members], dtype=float)
         state = np.where(np.isnan(points), State.MISSING, State.MARKED)
@@ -181,6 +173,28 @@ class _Reader:
             answers=pd.DataFrame(answers).assign(wrong=True, scored=True),
             inactive=pd.DataFrame(inactive),
         )
+
+    def _marks(self, pull: Pull) -> pd.DataFrame:
+        """A row for each cell, by its key. Only those that are new since the last gradebook are built."""
+        new = {key: cell for key, cell in pull.cells.items() if self.cells.get(key) is not cell}
+        cells = list(new.values())
+        rows = pd.DataFrame(
+            {
+                "person": self._persons(new),
+                "work": pd.Series([thing_in(key) for key in new], dtype=object),
+                "state": np.array([STATES[cell.state] for cell in cells], dtype=np.int8),
+                "points": np.array([cell.points for cell in cells], dtype=float),
+                "word": pd.Series([cell.word for cell in cells], dtype=object),
+                "comment": _text(cell.comment for cell in cells),
+                "at": self._local(cell.handed_in for cell in cells),
+                "due": self._local(cell.due for cell in cells),
+            }
+        ).set_axis(pd.Index(list(new), dtype=object))
+        if self.rows is not None:
+            outdated = [*new, *(self.cells.keys() - pull.cells.keys())]
+            rows = pd.concat([self.rows[~self.rows.index.isin(outdated)], rows])
+        self.cells, self.rows = dict(pull.cells), rows
+        return rows
 
     def _item(self, key: str, work: Work, words: Iterable[str]) -> Item:
         if not work.visible:
