@@ -54,16 +54,12 @@ def clean_token(typed: str) -> SecretStr:
     return SecretStr(token)
 
 
-def connections_folder() -> Path:
-    # Backups leave out what is hidden, even if the data folder lies within a course's.
-    return user_data_path("headway", appauthor=False) / ".platform-tokens"
-
-
 class Connections:
     """By the id of the course."""
 
-    def __init__(self, folder: Path | None = None) -> None:
-        self.folder = folder or connections_folder()
+    def __init__(self) -> None:
+        # Backups leave out what is hidden, even if the data folder lies within a course's.
+        self.folder = user_data_path("headway", appauthor=False) / ".platform-tokens"
 
     def get(self, course: str) -> Connection | None:
         """A damaged file counts as none: connecting again replaces it."""
@@ -73,19 +69,29 @@ class Connections:
             return None
 
     def put(self, course: str, connection: Connection) -> None:
+        """A new file is readable by its owner alone."""
         self._make_folder()
-        self.path(course).touch(mode=0o600)
         replace_file(self.path(course), connection.model_dump_json().encode())
 
+    def amend(self, course: str, connection: Connection, **changes: object) -> None:
+        """Unless it has been removed or replaced meanwhile: a pull must not bring a token back."""
+        with self._lock("changes"):
+            if (stored := self.get(course)) and stored.token == connection.token:
+                self.put(course, stored.model_copy(update=changes))
+
     def remove(self, course: str) -> bool:
-        there = self.path(course).exists()
-        self.path(course).unlink(missing_ok=True)
+        with self._lock("changes"):
+            there = self.path(course).exists()
+            self.path(course).unlink(missing_ok=True)
         return there
 
-    def lock(self, course: str) -> FileLock:
-        """Held through a pull, and while the connection changes, so that neither undoes the other."""
+    def pulling(self, course: str) -> FileLock:
+        """Held through a pull, so that an older one never lands on top of a newer."""
+        return self._lock(f"pull-{course}")
+
+    def _lock(self, name: str) -> FileLock:
         self._make_folder()
-        return FileLock(self.folder / f"{course}.lock")
+        return FileLock(self.folder / f"{name}.lock")
 
     def path(self, course: str) -> Path:
         return self.folder / f"{course}.json"

@@ -29,6 +29,9 @@ class Trouble(StrEnum):
     """For a reason of the platform's own, which `detail` quotes."""
     NO_DEVELOPER_KEY = "no_developer_key"
     NOT_AUTHORISED = "not_authorised"
+    ANOTHER_COURSE = "another_course"
+    NOT_SAVED = "not_saved"
+    CRASHED = "crashed"
 
 
 PASSING = frozenset({Trouble.UNREACHABLE, Trouble.TIMED_OUT, Trouble.THROTTLED, Trouble.DOWN})

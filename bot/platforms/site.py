@@ -25,10 +25,11 @@ LONGEST_WAIT = 120
 
 
 class Site:
-    def __init__(self, origin: str, sleep: Callable[[float], None] = time.sleep) -> None:
-        self.origin, self.requests, self._sleep = origin, 0, sleep
+    def __init__(self, origin: str, sleep: Callable[[float], None] | None = None, trust: ssl.SSLContext | None = None) -> None:
+        self.origin, self.requests, self._sleep = origin, 0, sleep or time.sleep
         self._client = httpx.Client(
             timeout=TIMEOUT,
+            verify=trust or True,
             headers={"User-Agent": f"Headway/{version('headway')}", "Accept": "application/json"},
             follow_redirects=False,
             # A proxy would see a token that goes without TLS.

@@ -27,6 +27,7 @@ class Change:
     """The keys that are gone, by table."""
 
 
+CLOCK_SLIP = timedelta(hours=1)
 CHANGE = TypeAdapter(Change)
 
 
@@ -40,7 +41,7 @@ def read_changes(folder: Path) -> list[Change]:
         return _read_changes(folder)
     except FileNotFoundError:
         # A quiet pull was renamed meanwhile.
-        with FileLock(folder / LOCK_FILE):
+        with _lock(folder):
             return _read_changes(folder)
 
 
@@ -62,6 +63,11 @@ def latest(changes: Sequence[Change]) -> Pull | None:
     return [None, *replay(changes)][-1]
 
 
+def without_quiet(folder: Path, changes: Sequence[Change]) -> Sequence[Change]:
+    """Of a folder's changes, those that its fingerprint covers. The quiet ones are always the last."""
+    return changes[: sum(not path.name.endswith(QUIET_PULL) for path in pull_files(folder))]
+
+
 def save_pull(folder: Path, pull: Pull, taken: datetime, calendar: Calendar, quiet: bool = False) -> bool:
     """Keep a pull, and say whether it differs from the last.
 
@@ -70,11 +76,16 @@ def save_pull(folder: Path, pull: Pull, taken: datetime, calendar: Calendar, qui
     one that is not quiet, so that it leaves a waiting draft alone.
     """
     (pulls := folder / PULLS_FOLDER).mkdir(exist_ok=True)
-    with FileLock(folder / LOCK_FILE):
+    with _lock(folder):
         changes = _read_changes(folder)
         before = latest(changes)
         last = changes[-1].taken if changes else None
         taken = taken.astimezone(UTC).replace(microsecond=0)
+        if last and last > taken + CLOCK_SLIP:
+            raise InputError(
+                f"{pull_files(folder)[-1]} is dated in the future. Check the clock. "
+                "If it was wrong then, delete the files with such dates."
+            )
         if last and taken <= last:
             taken = last + timedelta(seconds=1)
         if pull != before or (
@@ -100,7 +111,7 @@ def erase_students(folder: Path, students: Collection[str]) -> None:
     """Take these accounts out of every saved pull."""
     if not students or not (folder / PULLS_FOLDER).is_dir():
         return
-    with FileLock(folder / LOCK_FILE):
+    with _lock(folder):
         for path in pull_files(folder):
             change = _read(path)
             removed = {
@@ -145,3 +156,7 @@ def _remedy(path: Path) -> str:
 
 def _write(path: Path, change: Change) -> None:
     replace_file(path, CHANGE.dump_json(change, exclude_defaults=True))
+
+
+def _lock(folder: Path) -> FileLock:
+    return FileLock(folder.resolve() / LOCK_FILE, is_singleton=True)

@@ -1,0 +1,1 @@
+"""Connecting a course to Moodle or Canvas, and pulling from it."""
