@@ -43,7 +43,7 @@ def connect(
     url: Annotated[str, typer.Argument(metavar="URL", help="The address of the course's page.")],
 ) -> None:
     """Link a course to its page on Moodle or Canvas, and pull it. From then on, `serve` pulls by itself."""
-    from bot.config import read_config
+    from bot.channels.registry import read_config
     from engine.course.confirmation import Edit
     from engine.course.settings import read_settings
     from engine.folder.answers import answer
@@ -104,7 +104,7 @@ def pull_before_draft(course: Path) -> None:
 
 def find_course(url: str, start: date | None, timezone: str | None, remedy: str) -> Found:
     """`remedy` says how to give a setting that the platform does not, with {} for its name."""
-    from bot.config import read_config
+    from bot.channels.registry import read_config
     from bot.workflows.platforms.connecting import describe
 
     with _worded():

@@ -7,6 +7,8 @@ from typing import Any
 from bot.letter import Letter
 from bot.outbox.faults import Fault
 from bot.replies import digest, joining, questions, requests, students, study, views
+from bot.replies.platforms import pull_failing
+from bot.workflows.platforms.status import PullFailing
 from bot.replies.reader import Reader
 from bot.store.people import Recipient
 from bot.workflows.courses.questions import FileQuestions, IdQuestions
@@ -29,6 +31,7 @@ def _notice(reader: Reader, notice: Notice) -> Letter:
 
 WORDERS: dict[type, Callable[[Reader, Any], Letter]] = {
     Notice: _notice,
+    PullFailing: pull_failing,
     Digest: digest.digest,
     Fault: digest.channel_fault,
     FileQuestions: questions.next_question,

@@ -16,6 +16,7 @@ COURSE_INPUTS = (
     SETTINGS_FILE,
     KNOWN_FILE,
     "exports",
+    "pulls",
     "templates",
     *(name + ending for name in ("students", "weeks", "explanations") for ending in TABLES),
 )

@@ -12,7 +12,7 @@ from engine.errors import InputError
 from engine.folder.new import EXPORTS_FOLDER, new_id
 from engine.folder.next_term import drop_term_answers, move_deadlines
 
-ONE_TERM_ONLY = ("breaks", "study")
+ONE_TERM_ONLY = ("breaks", "study", "platform")
 
 
 def roll_over(old: Path, new: Path, start: date | None) -> None:

@@ -13,6 +13,7 @@ from bot.workflows.doctor.channels import check_channels
 from bot.workflows.doctor.check import Check, Result
 from bot.workflows.doctor.course import check_files, check_record, check_schedule, check_unregistered
 from bot.workflows.doctor.machine import check_database, check_secrets, check_service
+from bot.workflows.doctor.platform import check_platform
 from engine.errors import InputError
 
 
@@ -34,6 +35,7 @@ def examine(runtime: Runtime, folders: Sequence[Path]) -> list[Check]:
             continue
         wanted.update(settings.channels)
         checks.append(check_files(folder, settings))
+        checks.extend(check_platform(runtime, folder, settings))
         if readable:
             checks.extend(check_record(runtime, folder, settings))
         elif database.result is Result.fault:

@@ -1,4 +1,4 @@
-"""When a course is pulled by itself: after each midnight, before a draft, and whenever a fresh pull is wanted.
+"""When a course is pulled by itself: after each midnight, before a draft, and before reminders.
 
 As in the weekly cycle, what is due is worked out at each look, so a restart loses nothing.
 """
@@ -8,12 +8,8 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
 
-from sqlmodel import col, update
-
 from bot.platforms.connections import Connection
 from bot.platforms.errors import PASSING, PlatformError, Trouble
-from bot.store.database import fact, insert_new
-from bot.store.messages import Fact
 from bot.store.people import CourseRun
 from bot.store.work import Runtime, Work
 from bot.waiting import back_off
@@ -29,8 +25,6 @@ WEEKS_AFTER_TERM = 4
 FIRST_RETRY, LONGEST_RETRY = timedelta(minutes=5), timedelta(hours=3)
 TRIES_BEFORE_TELLING = 4
 """For a fault that may pass by itself: about half an hour's worth."""
-PATIENCE = timedelta(hours=1)
-"""How long anything waits for a pull that has neither come nor failed."""
 
 
 def look(runtime: Runtime, course_id: int) -> Callable[[], None] | None:
@@ -46,34 +40,16 @@ def look(runtime: Runtime, course_id: int) -> Callable[[], None] | None:
     return partial(_pull, runtime, course_id) if due else None
 
 
-def pulled_since(work: Work, course: CourseRun, moment: datetime) -> bool:
-    """For whatever needs fresh data, such as reminders: ask at each look, with the same moment, until True.
-
-    Until then a pull is on its way. It is also True if the course is not connected, or if the pull failed or
-    is overdue, so word what follows by `last_pulled`. A pull may leave the folder's fingerprint as it was.
-    """
-    connection = connection_of(course.settings) if _is_pulled(course, work.now) else None
-    if connection is None or connection.failure or (connection.pulled_at and connection.pulled_at >= moment):
-        return True
-    wanted = _wanted(work, course)
-    if not (wanted and moment <= wanted <= work.now):
-        insert_new(work.session, Fact, [{"name": _wanted_name(course), "value": ""}])
-        asking = update(Fact).where(col(Fact.name) == _wanted_name(course))
-        work.session.exec(asking.values(value=work.now.isoformat()))
-        return False
-    return work.now > wanted + PATIENCE
-
-
 def last_pulled(course: CourseRun) -> datetime | None:
     """Up to when the saved pulls are known to be current, even if the last one found nothing new."""
     connection = connection_of(course.settings)
     return connection.pulled_at if connection else None
 
 
-def ready_to_draft(work: Work, course: CourseRun, week: int) -> bool:
-    """A week's first draft waits for the morning's pull, unless staff are at work before then."""
-    morning = waking(course.settings, course.calendar.end(week))
-    return work.now < morning or pulled_since(work, course, morning)
+def awaits_pull(work: Work, course: CourseRun) -> bool:
+    """Whether a pull is about to bring newer data. One that fails is not waited for."""
+    connection = connection_of(course.settings) if _is_pulled(course, work.now) else None
+    return connection is not None and connection.failure is None and _is_due(work, course, connection)
 
 
 def report_crash(runtime: Runtime, course_id: int, error: BaseException) -> None:
@@ -94,21 +70,12 @@ def _is_due(work: Work, course: CourseRun, connection: Connection) -> bool:
         return not failure.at <= now < failure.at + timedelta(seconds=wait)
     # Just after midnight, each student's last visit is nearly always the day before's.
     midnight = calendar.moment(now.astimezone(calendar.zone).date())
-    moments = [midnight, _wanted(work, course)]
+    moments: list[datetime | None] = [midnight]
     if (week := week_due(course.settings, now)) and not course.paused:
         draft = draft_of(work, course, week)
         moments.append(None if draft and draft.released_at else waking(course.settings, midnight))
     last = connection.pulled_at
     return last is None or any(moment and last < moment <= now for moment in moments)
-
-
-def _wanted(work: Work, course: CourseRun) -> datetime | None:
-    noted = fact(work.session, _wanted_name(course))
-    return datetime.fromisoformat(noted) if noted else None
-
-
-def _wanted_name(course: CourseRun) -> str:
-    return f"pull_wanted:{course.id}"
 
 
 def _tell_of_trouble(runtime: Runtime, course: CourseRun, connection: Connection | None) -> None:
