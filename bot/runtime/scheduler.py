@@ -14,6 +14,7 @@ from time import monotonic
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.base import BaseTrigger
 
+from bot.runtime.pulls import Puller
 from bot.runtime.worker import PROCESSES, Worker
 from bot.store.database import PASSING_TROUBLE
 from bot.store.disk import lacks_room
@@ -51,6 +52,7 @@ class Scheduler:
     ) -> None:
         self._runtime = runtime
         self._worker = worker
+        self._puller = Puller(runtime, worker)
         self._course_ids: set[int] = set()
         self._seconds = max(seconds, len(course_ids) / LOOKS_PER_SECOND)
         self._drafting = asyncio.Semaphore(DRAFTS_AT_ONCE)
@@ -71,6 +73,7 @@ class Scheduler:
             self._course_ids.add(course_id)
             first = datetime.now(UTC) + timedelta(seconds=delay)
             self._timer.add_job(self._start, _Every(self._seconds), [course_id], next_run_time=first)
+            self._timer.add_job(self._puller.start, _Every(self._seconds), [course_id], next_run_time=first)
 
     async def run(self) -> None:
         """Until cancelled."""
@@ -86,6 +89,7 @@ class Scheduler:
             self._timer.shutdown(wait=False)
             for task in self._tending.values():
                 task.cancel()
+            await self._puller.stop()
             await asyncio.gather(*self._tending.values(), return_exceptions=True)
 
     def _follow_clock_back(self) -> None:

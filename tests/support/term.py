@@ -33,6 +33,7 @@ from bot.workflows.courses.open import open_course
 from bot.workflows.courses.roster import sync_roster
 from bot.workflows.joining.invitations import staff_code
 from bot.workflows.joining.student_links import invitees
+from bot.workflows.platforms import schedule
 from bot.workflows.views.deliveries import deliveries
 from bot.workflows.week import cycle
 from engine.course.calendar import Calendar
@@ -134,7 +135,7 @@ class Term:
     async def tick(self):
         await self.exchange()
         for course in self.courses:
-            while job := cycle.look(self.runtime, course.id):
+            while job := schedule.look(self.runtime, course.id) or cycle.look(self.runtime, course.id):
                 await asyncio.to_thread(job)
         await self.exchange()
 

@@ -19,8 +19,7 @@ def erase_from_pulls(runtime: Runtime, course: CourseRun, student_ids: Collectio
     folder = Path(course.folder)
     if not (student_ids and pull_files(folder)):
         return
-    from engine.folder.files_naming_student import accounts_in_pulls
-    from engine.folder.uploads import drop_known
+    from engine.pulls.erasure import accounts_in_pulls, drop_known
 
     if accounts := accounts_in_pulls(folder, student_ids):
         hashes = _erased(folder) | set(_hashed(runtime, course, accounts).values())

@@ -16,6 +16,7 @@ from bot.workflows.courses.open import lock_course, reread_settings
 from bot.workflows.courses.questions import file_questions
 from bot.workflows.courses.roster import roster_mark, sync_roster
 from bot.workflows.notices import notify_staff, tell_staff
+from bot.workflows.platforms.schedule import awaits_pull
 from bot.workflows.requests.passing_on import follow_up_requests
 from bot.workflows.study.calls import make_calls
 from bot.workflows.views.channel_faults import report_faults
@@ -85,7 +86,7 @@ def _week_to_draft(work: Work, course: CourseRun) -> int | None:
     draft = draft_of(work, course, week)
     if draft and draft.released_at:
         return None
-    return week if draft or _staff_awake(work, course) else None
+    return week if draft or (_staff_awake(work, course) and not awaits_pull(work, course)) else None
 
 
 def _staff_awake(work: Work, course: CourseRun) -> bool:
@@ -125,7 +126,7 @@ def _advance(work: Work, course: CourseRun) -> None:
     week = week_due(course.settings, work.now)
     if week and (draft := draft_of(work, course, week)):
         _move(work, course, draft)
-    elif week and not course.problem and week not in course.lost_weeks:
+    elif week and not course.problem and week not in course.lost_weeks and not awaits_pull(work, course):
         _ask_for_files(work, course, week)
     _own_up_to_missed_week(work, course)
     if not work.runtime.preview:
