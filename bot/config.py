@@ -59,9 +59,12 @@ class Config(BaseSettings):
         None, description="A Moodle or Canvas token for `headway connect`, in place of its prompt."
     )
     platform_sites: str = Field(
-        "", description="The Moodle and Canvas sites that staff may connect to, separated by spaces or commas."
+        "",
+        description="The Moodle and Canvas sites that staff may connect to, separated by spaces or commas.",
     )
-    canvas_url: PrivateUrl | None = Field(None, description="For Canvas's OAuth: the site that issued the key.")
+    canvas_url: PrivateUrl | None = Field(
+        None, description="For Canvas's OAuth: the site that issued the key."
+    )
     canvas_client_id: str | None = Field(None, description="That developer key's id.")
     canvas_client_secret: SecretStr | None = Field(None, description="That developer key's secret.")
     ssl_cert_file: Path | None = Field(

@@ -9,12 +9,14 @@ import typer
 from bot.cli.findings import command, print_lines, print_report, remark_assumed_yes
 from bot.cli.options import CourseArgument, Format, FormatOption, WeekOption
 from bot.cli.output import print_table, remark
+from bot.cli.platforms import connect_with, find_course, is_address
 from bot.cli.questions import check
 from engine.course.confirmation import MarkedItem
 from engine.errors import InputError
 from engine.short_list import some
 
 app = typer.Typer()
+USUAL_WEEKS = 16
 
 
 @app.command()
@@ -22,11 +24,20 @@ def init(
     course: CourseArgument,
     more: Annotated[list[Path] | None, typer.Argument(metavar="", hidden=True)] = None,
     downloads: Annotated[
-        list[Path] | None,
-        typer.Option("--from", metavar="FILES", help="Downloads, or folders of them, to start from."),
+        list[str] | None,
+        typer.Option(
+            "--from",
+            metavar="FILES|URL",
+            help="Downloads or folders of them to start from, or the course's page on Moodle or Canvas.",
+        ),
     ] = None,
     name: Annotated[str | None, typer.Option(help="As students know it. By default, the folder's.")] = None,
-    weeks: Annotated[int, typer.Option(min=1, max=52, help="Weeks in the term, breaks included.")] = 16,
+    weeks: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=52, help="Weeks in the term, breaks included. By default, the platform's or 16."
+        ),
+    ] = None,
     start: Annotated[
         datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The first day of week 1.")
     ] = None,
@@ -40,13 +51,19 @@ def init(
 
     if more and not downloads:
         raise InputError(f"Name one course folder. To start from files: headway init {course} --from FILES")
-    sources = [*(downloads or ()), *(more or ())]
+    url = downloads[0] if downloads and is_address(downloads[0]) else None
+    sources = [*map(Path, (downloads or ())[bool(url) :]), *(more or ())]
     if missing := [source for source in sources if not source.exists()]:
         raise InputError(f"{missing[0]} does not exist. Check its name and place.")
+    first_day = start.date() if start else None
+    if url:
+        found = find_course(url, first_day, timezone, "Give it with --{}.")
+        name, weeks = name or found.name, weeks or found.weeks
+        first_day, timezone = found.start, found.timezone
     details = (
         name or course.resolve().name,
-        weeks,
-        start.date() if start else None,
+        weeks or USUAL_WEEKS,
+        first_day,
         timezone,
         language,
         contact,
@@ -62,7 +79,7 @@ def init(
                 settings.unlink(missing_ok=True)
             raise
 
-    if not sources:
+    if not (sources or url):
         create(course)
         remark(f"Made {course}. Put downloads in its {EXPORTS_FOLDER} folder and run: headway check {course}")
         return
@@ -70,6 +87,13 @@ def init(
 
     start_from(course, sources, create)
     remark(f"Made {course}. Look over its course.toml, above all weeks, start and timezone.\n")
+    if url:
+        try:
+            connect_with(course, url, found.credential)
+        except InputError as error:
+            raise InputError(
+                f"{error}\nThe course is made. Connect it with: {command('connect', course)} URL"
+            ) from None
     check(course, everything=True)
 
 

@@ -197,7 +197,7 @@ def erase(run: "CourseRun", course: Path, enrolment_ids: set[int], done: str) ->
 
     with operating(run.id) as actor:
         student_ids = erase_students(actor, enrolment_ids)
-    files = finish_erasure(runtime(), course if course.is_dir() else Path(run.folder), student_ids)
+    files = finish_erasure(runtime(), run, course if course.is_dir() else Path(run.folder), student_ids)
     remark(done)
     if files is None:
         remark(f"{run.folder} could not be searched. If it is kept elsewhere, its files still name them.")

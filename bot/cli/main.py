@@ -15,6 +15,7 @@ from bot.cli import (
     mail_login,
     models,
     operate,
+    platforms,
     preview,
     questions,
     study,
@@ -27,7 +28,7 @@ from bot.gc_tuning import collect_seldom
 from engine.errors import InputError
 
 SECTIONS = {
-    "Start here": (demo, course, questions, syllabus, preview),
+    "Start here": (demo, course, platforms, questions, syllabus, preview),
     "Sending": (inviting, operate),
     "The teaching week": (teaching,),
     "The predictor": (models,),

@@ -13,6 +13,7 @@ import typer
 from bot.cli.findings import command
 from bot.cli.options import CourseArgument, CoursesArgument, WeekOption
 from bot.cli.output import remark
+from bot.cli.platforms import pull_before_draft
 from engine.errors import InputError
 from engine.short_list import some
 
@@ -97,6 +98,7 @@ def send(
     runtime, named = terminal.runtime(), week is not None
     asyncio.run(service.check_sending(runtime, course))
     course_id = open_course(runtime, course)
+    pull_before_draft(course)
     week = draft_unless_released(runtime, course_id, week)
     _release(course_id, week, named=named, force=force, any_hour=any_hour)
     try:

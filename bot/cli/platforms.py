@@ -1,5 +1,6 @@
 """Commands that link a course to Moodle or Canvas."""
 
+import re
 import secrets
 import sys
 from collections.abc import Iterator
@@ -102,6 +103,13 @@ def pull_before_draft(course: Path) -> None:
             remark(f"The course could not be pulled. {error}")
 
 
+def is_address(typed: str) -> bool:
+    """As opposed to a file's name."""
+    return "://" in typed or (
+        not Path(typed).exists() and bool(re.search(r"view\.php\?|\.\w+/courses/\d", typed))
+    )
+
+
 def find_course(url: str, start: date | None, timezone: str | None, remedy: str) -> Found:
     """`remedy` says how to give a setting that the platform does not, with {} for its name."""
     from bot.channels.registry import read_config
@@ -113,10 +121,14 @@ def find_course(url: str, start: date | None, timezone: str | None, remedy: str)
     if timezone is None and sys.stdin.isatty():
         timezone = typer.prompt("The course's time zone, such as Europe/Dublin", err=True).strip()
     if timezone not in available_timezones():
-        problem = f'"{timezone}" is no time zone.' if timezone else "The platform does not give its time zone."
+        problem = (
+            f'"{timezone}" is no time zone.' if timezone else "The platform does not give its time zone."
+        )
         raise InputError(f"{problem} {remedy.format('timezone')} Use a name such as Europe/Dublin.")
     assert timezone is not None
-    first, last = (moment and moment.astimezone(ZoneInfo(timezone)).date() for moment in (info.start, info.end))
+    first, last = (
+        moment and moment.astimezone(ZoneInfo(timezone)).date() for moment in (info.start, info.end)
+    )
     if (start := start or first) is None:
         raise InputError(f"The platform does not say when the course begins. {remedy.format('start')}")
     weeks = ceil((last - start).days / 7) if last else 0
@@ -161,7 +173,9 @@ def _authorise(config: "Config", url: str) -> "Credential":
     state = secrets.token_urlsafe()
     remark("Open this in a browser, sign in as a teacher of the course, and authorise Headway:")
     remark(canvas_authorisation(config, url, NO_REDIRECT, state))
-    returned = parse_qs(urlsplit(_ask("Paste the whole address of the page that follows", hidden=False)).query)
+    returned = parse_qs(
+        urlsplit(_ask("Paste the whole address of the page that follows", hidden=False)).query
+    )
     if returned.get("state") != [state] or "code" not in returned:
         raise InputError("That is not the address that Canvas gave after Authorize. Run this again.")
     return CanvasCode(SecretStr(returned["code"][0]), NO_REDIRECT)
@@ -169,7 +183,9 @@ def _authorise(config: "Config", url: str) -> "Credential":
 
 def _ask(question: str, hidden: bool) -> str:
     try:
-        typed: str = typer.prompt(question, "", show_default=False, hide_input=hidden and sys.stdin.isatty(), err=True)
+        typed: str = typer.prompt(
+            question, "", show_default=False, hide_input=hidden and sys.stdin.isatty(), err=True
+        )
     except typer.Abort:
         raise InputError("Nothing was entered. Without a terminal, set HEADWAY_PLATFORM_TOKEN.") from None
     return typed if hidden else typed.strip()

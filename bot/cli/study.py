@@ -281,6 +281,7 @@ def purge(
     """Erase every student from the database for good. Lists the files that still name them."""
     from bot.cli.inviting import erase
     from bot.cli.terminal import operating
+    from bot.workflows.platforms.connecting import disconnect
     from bot.workflows.privacy.forgetting import all_students, course_to_erase_from
 
     run = course_to_erase_from(_runtime(), course)
@@ -292,4 +293,7 @@ def purge(
             "consents and answers, and can't be undone. Save the report and the export first, then add --yes."
         )
     done = f"Students erased: {len(students)}. No later import brings them back. Backups still hold them."
+    if run.settings.platform:
+        with operating(run.id) as actor:
+            disconnect(actor)
     erase(run, course, students, done)

@@ -25,7 +25,9 @@ LONGEST_WAIT = 120
 
 
 class Site:
-    def __init__(self, origin: str, sleep: Callable[[float], None] | None = None, trust: ssl.SSLContext | None = None) -> None:
+    def __init__(
+        self, origin: str, sleep: Callable[[float], None] | None = None, trust: ssl.SSLContext | None = None
+    ) -> None:
         self.origin, self.requests, self._sleep = origin, 0, sleep or time.sleep
         self._client = httpx.Client(
             timeout=TIMEOUT,

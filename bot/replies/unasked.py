@@ -8,13 +8,13 @@ from bot.letter import Letter
 from bot.outbox.faults import Fault
 from bot.replies import digest, joining, questions, requests, students, study, views
 from bot.replies.platforms import pull_failing
-from bot.workflows.platforms.status import PullFailing
 from bot.replies.reader import Reader
 from bot.store.people import Recipient
 from bot.workflows.courses.questions import FileQuestions, IdQuestions
 from bot.workflows.joining.outreach import Invited
 from bot.workflows.joining.redeeming import LinkMisused
 from bot.workflows.notices import Notice
+from bot.workflows.platforms.status import PullFailing
 from bot.workflows.requests.passing_on import Request
 from bot.workflows.study.answering import Step
 from bot.workflows.study.consent import ResearchQuestion

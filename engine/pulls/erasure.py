@@ -13,9 +13,14 @@ from engine.folder.fingerprint import KNOWN_FILE, PULLS_FOLDER
 
 
 def accounts_in_pulls(folder: Path, student_ids: Collection[str]) -> set[str]:
-    """The platform's numbers for these students."""
+    """The platform's numbers for these students, unless they are the whole class.
+
+    A purge leaves the term's pulls, like its downloads, for staff to archive or delete.
+    """
     class_list = read_contents(folder).class_list
     wanted = np.flatnonzero(class_list.students.index.isin(student_ids))
+    if len(wanted) == len(class_list.students):
+        return set()
     return {
         number
         for file in class_list.files

@@ -23,6 +23,7 @@ from bot.workflows.courses.reading import adopt_sent_marks
 from bot.workflows.courses.who_is_who import IdQuestion, mark_identified, questions_from
 from bot.workflows.joining.addresses import follow_roster
 from bot.workflows.notices import notify_staff, tell_staff
+from bot.workflows.platforms.erasure import erase_from_pulls
 from bot.workflows.privacy.erasure import follow_new_ids, forgotten_among
 from bot.workflows.study.arms import give_arms_to_newcomers
 from engine.errors import NotCoveredError
@@ -64,12 +65,16 @@ def sync_roster(runtime: Runtime, course_id: int) -> None:
         follow_new_ids(work.session, course, _identities(students), _listed(_enrolments(work, course)))
         forgotten = forgotten_among(work.session, course, students.index)
         unreported = [student_id for student_id, row in forgotten.items() if row.unreported]
+    erase_from_pulls(runtime, course, list(forgotten))
     naming = {student_id: files_naming(folder, student_id) for student_id in unreported}
     with runtime.work() as work:
         course = lock_course(work, course_id)
         forgotten = forgotten_among(work.session, course, students.index)
         for student_id, paths in naming.items():
             row, named = forgotten[student_id], [str(path.relative_to(folder)) for path in paths]
+            if not named:
+                row.unreported = False
+                continue
             log.warning("%s: a student was erased, but is still named in %s", course.code, ", ".join(named))
             row.unreported = not tell_staff(
                 work, course, f"forgotten:{row.id}", "staff.forgotten", student_id=student_id, files=named

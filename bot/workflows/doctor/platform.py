@@ -24,9 +24,13 @@ def check_platform(runtime: Runtime, folder: Path, settings: CourseSettings) -> 
     if (connection := connection_of(settings)) is None:
         if settings.platform:
             command = f"headway connect {course} {shlex.quote(settings.platform)}"
-            yield Check(Result.fault, subject, f"This user has no token for it on this machine. Run: {command}")
+            yield Check(
+                Result.fault, subject, f"This user has no token for it on this machine. Run: {command}"
+            )
         elif Connections().get(settings.id or ""):
-            yield Check(Result.note, subject, f"Its token is not used. Remove it: headway disconnect {course}")
+            yield Check(
+                Result.note, subject, f"Its token is not used. Remove it: headway disconnect {course}"
+            )
         return
     address, last = connection.address, connection.pulled_at
     when = f"on {last.astimezone(Calendar.of(settings).zone):%a %d %b %Y at %H:%M}" if last else "never"

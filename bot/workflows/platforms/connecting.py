@@ -62,7 +62,7 @@ class Disconnected:
 
 @allowed(*TEACHING)
 def check_address(permit: Permit, url: str) -> CourseAddress:
-    """Refuses an address that this actor may not connect to. Its `platform` says which credential to ask for."""
+    """Refuses an address that this actor may not connect to. Its `platform` says what to ask them for."""
     address, sites = address_of(url), listed_sites(permit.work.runtime.config)
     # Otherwise anyone with a course could make the server call whatever it can reach.
     if permit.role != OPERATOR and address.origin not in sites:
@@ -109,7 +109,11 @@ def disconnect(permit: Permit) -> Disconnected:
 
 
 def _connect(
-    runtime: Runtime, course_id: int, address: CourseAddress, credential: Credential, progress: Progress = no_progress
+    runtime: Runtime,
+    course_id: int,
+    address: CourseAddress,
+    credential: Credential,
+    progress: Progress = no_progress,
 ) -> Pulled:
     course, connections = course_by_id(runtime, course_id), Connections()
     with refusing(address), connections.pulling(course.code):

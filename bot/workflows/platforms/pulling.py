@@ -54,7 +54,9 @@ def begin_pull(permit: Permit) -> PullJob:
     return partial(pull_course, permit.work.runtime, permit.course.id)
 
 
-def pull_course(runtime: Runtime, course_id: int, progress: Progress = no_progress, *, asked: bool = True) -> Pulled:
+def pull_course(
+    runtime: Runtime, course_id: int, progress: Progress = no_progress, *, asked: bool = True
+) -> Pulled:
     """How it went is noted with the connection. Unless someone `asked`, it spares a draft that is waiting."""
     course, connections = course_by_id(runtime, course_id), Connections()
     with connections.pulling(course.code):

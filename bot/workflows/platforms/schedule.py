@@ -56,11 +56,16 @@ def report_crash(runtime: Runtime, course_id: int, error: BaseException) -> None
     """The worker died, or met a fault of ours."""
     from bot.workflows.platforms.pulling import course_by_id, note_failure
 
-    note_failure(runtime, course_by_id(runtime, course_id), PlatformError(Trouble.CRASHED, type(error).__name__))
+    note_failure(
+        runtime, course_by_id(runtime, course_id), PlatformError(Trouble.CRASHED, type(error).__name__)
+    )
 
 
 def _is_pulled(course: CourseRun, now: datetime) -> bool:
-    return bool(course.settings.platform) and course.calendar.week_at(now) <= course.settings.weeks + WEEKS_AFTER_TERM
+    return (
+        bool(course.settings.platform)
+        and course.calendar.week_at(now) <= course.settings.weeks + WEEKS_AFTER_TERM
+    )
 
 
 def _is_due(work: Work, course: CourseRun, connection: Connection) -> bool:

@@ -34,7 +34,9 @@ def developer_key(config: Config, address: CourseAddress) -> DeveloperKey | None
     """The operator's key for Canvas's OAuth, if it is this site's."""
     if not (config.canvas_url and config.canvas_client_id and config.canvas_client_secret):
         return None
-    key = DeveloperKey(origin_of(config.canvas_url), config.canvas_client_id, config.canvas_client_secret.get_secret_value())
+    key = DeveloperKey(
+        origin_of(config.canvas_url), config.canvas_client_id, config.canvas_client_secret.get_secret_value()
+    )
     return key if (address.platform, address.origin) == ("Canvas", key.origin) else None
 
 

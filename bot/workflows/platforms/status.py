@@ -33,7 +33,9 @@ class PullFailing:
 def platform_status(permit: Permit) -> PlatformStatus | None:
     """None unless the course is connected."""
     if connection := connection_of(permit.course.settings):
-        return PlatformStatus(connection.address.platform, connection.url, connection.pulled_at, connection.failure)
+        return PlatformStatus(
+            connection.address.platform, connection.url, connection.pulled_at, connection.failure
+        )
     return None
 
 

@@ -32,7 +32,7 @@ def forgotten_among(session: Session, course: CourseRun, student_ids: Iterable[s
     rows = {row.token: row for row in session.exec(select(Forgotten).where(Forgotten.course_id == course.id))}
     if not rows:
         return {}
-    token = _tokeniser(session, course)
+    token = tokeniser(session, course)
     return {student_id: row for student_id in student_ids if (row := rows.get(token(student_id)))}
 
 
@@ -43,7 +43,7 @@ def follow_new_ids(
     erased = session.exec(select(Forgotten).where(Forgotten.course_id == course.id)).all()
     if not erased:
         return
-    token = _tokeniser(session, course)
+    token = tokeniser(session, course)
 
     def hashed(who: Identity) -> Identity:
         name, email = _plain(who.name), who.email.lower()
@@ -102,7 +102,7 @@ def erase(
 ) -> None:
     """Remove all that the database holds on these students, but for a keyed hash of each id and its arm."""
     session = work.session
-    token = _tokeniser(session, course)
+    token = tokeniser(session, course)
     rows = [
         {
             "course_id": course.id,
@@ -172,7 +172,7 @@ def drop_strangers(work: Work, people: Sequence[int] | None = None) -> None:
     )
 
 
-def _tokeniser(session: Session, course: CourseRun) -> Callable[[str], str]:
+def tokeniser(session: Session, course: CourseRun) -> Callable[[str], str]:
     key = signing_key(session).encode()
     return lambda student_id: hmac.new(
         key, f"{course.code}:{student_id}".encode(), hashlib.sha256

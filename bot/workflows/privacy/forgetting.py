@@ -10,6 +10,7 @@ from bot.store.work import Runtime
 from bot.workflows.access import OPERATOR, Permit, allowed
 from bot.workflows.courses.open import course_on_record, lock_course, open_course
 from bot.workflows.courses.roster import sync_roster
+from bot.workflows.platforms.erasure import erase_from_pulls
 from bot.workflows.privacy.erasure import erase, sweep
 from engine.course.settings import read_settings
 from engine.errors import InputError
@@ -45,10 +46,13 @@ def erase_students(permit: Permit, enrolment_ids: set[int]) -> list[str]:
     return student_ids
 
 
-def finish_erasure(runtime: Runtime, folder: Path, student_ids: list[str]) -> list[Path] | None:
-    """Clear the database's log, and find the files that still name them. None if those can't be searched."""
+def finish_erasure(
+    runtime: Runtime, course: CourseRun, folder: Path, student_ids: list[str]
+) -> list[Path] | None:
+    """Clear the database's log and the pulls, and find the files that still name them, or else None."""
     sweep(runtime)
     with suppress(InputError, OSError):
         if folder.is_dir():
+            erase_from_pulls(runtime, course, student_ids)
             return files_naming(folder, *student_ids)
     return None

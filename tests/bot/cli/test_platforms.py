@@ -40,33 +40,49 @@ def test_init_takes_the_name_and_the_term_from_the_platform(start, headway, plat
     assert "Hi Farah" in headway("preview", "biology").out
 
 
-@pytest.mark.parametrize(("options", "said"), [([], "--timezone"), (["--timezone", "Chicago"], "no time zone")])
+@pytest.mark.parametrize(
+    ("options", "said"), [([], "--timezone"), (["--timezone", "Chicago"], "no time zone")]
+)
 def test_moodles_time_zone_is_never_guessed(start, moodle, tmp_path, options, said):
     refused = start(moodle, *options)
     assert refused.code == 2 and said in refused.err and not (tmp_path / "biology").exists()
 
 
-def test_a_first_pull_that_fails_leaves_no_course(start, canvas, tmp_path):
+def test_a_first_pull_that_fails_says_how_to_go_on(start, canvas, tmp_path):
     canvas.denied = {"all_submissions"}
     refused = start(canvas)
-    assert refused.code == 2 and "view all grades" in refused.err and not (tmp_path / "biology").exists()
+    assert refused.code == 2 and "view all grades" in refused.err and "headway connect" in refused.err
+    assert read_settings(tmp_path / "biology").platform is None
 
 
-def test_connect_asks_for_a_moodle_login_and_fills_in_the_start(headway, moodle, monkeypatch, monday, tmp_path):
+def test_connect_asks_for_a_moodle_login_and_fills_in_the_start(
+    headway, moodle, monkeypatch, monday, tmp_path
+):
     headway("init", "biology", "--timezone", ZONE.key)
-    for typed, code, said in (("", 2, "HEADWAY_PLATFORM_TOKEN"), ("tess\nwrong\n", 2, "username and password")):
+    for typed, code, said in (
+        ("", 2, "HEADWAY_PLATFORM_TOKEN"),
+        ("tess\nwrong\n", 2, "username and password"),
+    ):
         monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
         result = headway("connect", "biology", moodle.url)
         assert result.code == code and said in result.err
     monkeypatch.setattr(sys, "stdin", io.StringIO(f"tess\n{moodle.password}\n"))
     assert headway("connect", "biology", moodle.url).code == 0
     assert read_settings(tmp_path / "biology").start == START
-    assert not [path for path in tmp_path.rglob("*.*") if path.is_file() and moodle.password.encode() in path.read_bytes()]
+    assert not [
+        path
+        for path in tmp_path.rglob("*.*")
+        if path.is_file() and moodle.password.encode() in path.read_bytes()
+    ]
 
 
-def test_connect_goes_through_oauth_where_there_is_a_developer_key(headway, canvas, monkeypatch, capsys, monday):
+def test_connect_goes_through_oauth_where_there_is_a_developer_key(
+    headway, canvas, monkeypatch, capsys, monday
+):
     def paste(*_, **__):
-        return canvas.authorise(next(line for line in capsys.readouterr().err.splitlines() if "oauth2" in line))
+        return canvas.authorise(
+            next(line for line in capsys.readouterr().err.splitlines() if "oauth2" in line)
+        )
 
     for name, value in canvas.environment.items():
         monkeypatch.setenv(name, value)
@@ -83,7 +99,9 @@ def test_doctor_shows_a_dead_token_and_disconnect_removes_it(start, headway, can
     canvas.token = "another"
     assert headway("pull", "biology").code == 2
     report = headway("doctor", "biology", "--format", "csv")
-    assert [line for line in report.out.splitlines() if line.startswith("fault") and "accept the token" in line]
+    assert [
+        line for line in report.out.splitlines() if line.startswith("fault") and "accept the token" in line
+    ]
     assert "removed" in headway("disconnect", "biology").out
     assert "not connected" in headway("pull", "biology").err
     assert "Hi Farah" in headway("preview", "biology").out
@@ -95,6 +113,12 @@ def test_forget_takes_a_student_out_of_the_pulls(start, headway, canvas, tmp_pat
     headway("pull", "biology")
     assert forgotten.code == 0 and "still name them. Edit" not in forgotten.err
     assert not [path for path in (tmp_path / "biology").rglob("*.*") if b"Diego" in path.read_bytes()]
+
+
+def test_a_purge_disconnects_and_leaves_the_pulls_to_staff(start, headway, canvas):
+    start(canvas)
+    assert headway("study", "purge", "biology", "--yes").out.split()[-1].endswith("pulls")
+    assert "not connected" in headway("pull", "biology").err
 
 
 def test_next_term_is_not_connected_to_this_terms_page(start, headway, canvas, tmp_path):

@@ -14,7 +14,13 @@ from bot.platforms.connections import Connections
 from bot.platforms.errors import Trouble
 from bot.store.people import RESEARCHER, STAFF, STUDENT, Enrolment
 from bot.workflows.backup.create import back_up
-from bot.workflows.platforms.connecting import CanvasCode, Token, begin_connect, canvas_authorisation, disconnect
+from bot.workflows.platforms.connecting import (
+    CanvasCode,
+    Token,
+    begin_connect,
+    canvas_authorisation,
+    disconnect,
+)
 from bot.workflows.platforms.pulling import begin_pull
 from bot.workflows.platforms.status import platform_status
 from bot.workflows.privacy.erasure import erase
@@ -35,7 +41,9 @@ def configure(term, **settings):
 
 
 def everything_in(folder):
-    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file()).decode(errors="replace")
+    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file()).decode(
+        errors="replace"
+    )
 
 
 async def test_the_token_is_in_one_private_file_and_in_no_backup(term, platform, tmp_path, caplog):
@@ -45,7 +53,11 @@ async def test_the_token_is_in_one_private_file_and_in_no_backup(term, platform,
     with zipfile.ZipFile(tmp_path / "backup.zip") as backup:
         assert any("/pulls/" in name for name in backup.namelist())
         assert not any(platform.token.encode() in backup.read(name) for name in backup.namelist())
-    holders = [path for path in tmp_path.rglob("*") if path.is_file() and platform.token.encode() in path.read_bytes()]
+    holders = [
+        path
+        for path in tmp_path.rglob("*")
+        if path.is_file() and platform.token.encode() in path.read_bytes()
+    ]
     assert holders == [Connections().path(read_settings(course.folder).id)]
     assert [stat.S_IMODE(path.stat().st_mode) for path in (holders[0], holders[0].parent)] == [0o600, 0o700]
     assert platform.token not in caplog.text + repr(term.operate(course, platform_status))
@@ -58,7 +70,9 @@ async def test_a_failed_connection_keeps_nothing(term, moodle):
     course = unconnected(term, moodle)
     before = everything_in(course.folder)
     moodle.denied = {"gradereport_user_get_grade_items"}
-    job = pickle.loads(pickle.dumps(term.operate(course, begin_connect, moodle.url, Token(SecretStr(moodle.token)))))
+    job = pickle.loads(
+        pickle.dumps(term.operate(course, begin_connect, moodle.url, Token(SecretStr(moodle.token))))
+    )
     with pytest.raises(RefusedError, match="not_allowed"):
         job()
     assert everything_in(course.folder) == before and not list(Connections().folder.glob("*.json"))
@@ -96,13 +110,18 @@ async def test_staff_connect_only_at_listed_sites_and_students_nowhere(term, moo
 async def test_staff_connect_canvas_by_oauth_alone(term, canvas):
     course, connect = unconnected(term, canvas), acting_as(STAFF, begin_connect)
     configure(
-        term, canvas_url=canvas.origin, canvas_client_id=canvas.client_id, canvas_client_secret=SecretStr(canvas.client_secret)
+        term,
+        canvas_url=canvas.origin,
+        canvas_client_id=canvas.client_id,
+        canvas_client_secret=SecretStr(canvas.client_secret),
     )
     with pytest.raises(RefusedError, match="oauth_only"):
         term.operate(course, connect, canvas.url, Token(SecretStr(canvas.token)))
     here = "https://headway.example.edu/canvas"
     back = canvas.authorise(canvas_authorisation(term.runtime.config, canvas.url, here, "state"))
-    term.operate(course, connect, canvas.url, CanvasCode(SecretStr(parse_qs(urlsplit(back).query)["code"][0]), here))()
+    term.operate(
+        course, connect, canvas.url, CanvasCode(SecretStr(parse_qs(urlsplit(back).query)["code"][0]), here)
+    )()
     canvas.let_an_hour_pass()
     assert term.operate(course, begin_pull)().students == 11
 
@@ -142,7 +161,14 @@ async def test_an_erased_student_leaves_the_pulls_and_never_comes_back(term, bio
 @pytest.mark.parametrize("trouble", Trouble)
 def test_every_trouble_has_words_in_both_languages(trouble):
     english, chinese = (
-        say(None, f"platforms.{trouble}", language, platform="Moodle", site="https://lms.example.edu", detail="why")
+        say(
+            None,
+            f"platforms.{trouble}",
+            language,
+            platform="Moodle",
+            site="https://lms.example.edu",
+            detail="why",
+        )
         for language in ("en", "zh")
     )
     assert len(english) > 20 and english != chinese

@@ -71,7 +71,10 @@ async def test_asking_for_a_pull_that_finds_nothing_keeps_the_approval(term, bio
     before = draft(term, biology)
     term.operate(biology, begin_pull)()
     await term.settle()
-    assert (draft(term, biology).approved_at, draft(term, biology).input_hash) == (before.approved_at, before.input_hash)
+    assert (draft(term, biology).approved_at, draft(term, biology).input_hash) == (
+        before.approved_at,
+        before.input_hash,
+    )
 
 
 @pytest.mark.parametrize("change", ["hidden", "extension", "suspended"])
