@@ -304,11 +304,15 @@ def rollover(
 ) -> None:
     """Start next term's folder from this one's settings, with this term as its history."""
     from bot.workflows.courses.rollover import roll_over
+    from engine.course.settings import read_settings
 
     roll_over(course, new, start.date() if start else None)
     remark(
         f"Made {new}. Its course.toml has a new id, and no breaks or study{'' if start else ' or start'} yet."
     )
+    if read_settings(new).syllabus.unchecked:
+        moved = "were moved with the start" if start else "are still the old term's"
+        remark(f"The syllabus's deadlines {moved}. Check them, and its links: headway syllabus {new}")
     remark(
         f"To learn from {course}, name its final grade as `outcome` under [exports] in its course.toml, "
         "or give its students.csv the columns `passed` and `grade`."

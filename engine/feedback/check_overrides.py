@@ -8,10 +8,10 @@ from typing import get_args
 
 from engine.course.settings import LANGUAGES, CourseSettings, Topic
 from engine.course.signals import NAMES
-from engine.feedback.facts import SHORTFALLS, STRENGTHS, Fact, Quote
+from engine.feedback.content.facts import SHORTFALLS, STRENGTHS, Fact, Quote
+from engine.feedback.content.outline import SITUATIONS, Outline
+from engine.feedback.content.outlook import Ahead, ExamResult
 from engine.feedback.messages import Writer
-from engine.feedback.outline import SITUATIONS, Outline
-from engine.feedback.outlook import Ahead, ExamResult
 from engine.feedback.week import VERDICTS
 from engine.standing.arithmetic import Standing
 from engine.standing.due import Kind, Task

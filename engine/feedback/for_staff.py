@@ -7,9 +7,9 @@ import numpy as np
 
 from engine.course.gradebook import Gradebook, Progress
 from engine.course.syllabus import Syllabus, title_key
+from engine.feedback.content.outlook import setbacks_of
 from engine.feedback.levels import MARKS
 from engine.feedback.messages import Writer
-from engine.feedback.outlook import setbacks_of
 from engine.feedback.week import Handover, MarkedWork, Reason
 from engine.standing.arithmetic import Standing
 from engine.standing.ledger import Ledger

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from engine.course.settings import CourseSettings, Topic
 from engine.course.signals import DAYS, POSITION, SIGNALS
 from engine.errors import InputError
+from engine.feedback.content.facts import IMPROVEMENTS, Fact, Quote
+from engine.feedback.content.outline import MOST_STEPS, Outline, is_final
+from engine.feedback.content.outlook import ExamResult
 from engine.feedback.deadlines import standing_values, task_values
-from engine.feedback.facts import IMPROVEMENTS, Fact, Quote
-from engine.feedback.outline import MOST_STEPS, Outline, is_final
-from engine.feedback.outlook import ExamResult
 from engine.feedback.typed_text import TITLE_BYTES, clipped, plain_number
 from engine.standing.arithmetic import Standing
 from engine.standing.due import Task

@@ -7,16 +7,25 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from engine.course.gradebook import Progress
 from engine.course.settings import LANGUAGES, CourseSettings
 from engine.course.signals import DAYS, POSITION
 from engine.course.syllabus import Syllabus
 from engine.course.table import WeeklyTable
 from engine.feedback.check_overrides import rehearse
 from engine.feedback.clusters import enrolled_by_id, grow_tree
-from engine.feedback.details import Details
-from engine.feedback.deviations import SMALLEST_GROUP, deviations
-from engine.feedback.facts import BARS, LOWEST_MARK_PRAISED, Fact, read_conduct
+from engine.feedback.content.details import Details
+from engine.feedback.content.deviations import SMALLEST_GROUP, deviations
+from engine.feedback.content.facts import BARS, LOWEST_MARK_PRAISED, Fact, read_conduct
+from engine.feedback.content.news import last_told, last_verdicts, new_values, previous_week
+from engine.feedback.content.outline import (
+    Cohort,
+    handed_in_lately,
+    outlines,
+    recent_weeks,
+    silent_students,
+    teaching_weeks,
+)
+from engine.feedback.content.outlook import look_ahead
 from engine.feedback.for_staff import newly_marked, own_names, syllabus_reasons
 from engine.feedback.levels import (
     IS_MARK,
@@ -29,9 +38,6 @@ from engine.feedback.levels import (
     scaled,
 )
 from engine.feedback.messages import Writer
-from engine.feedback.news import last_told, last_verdicts, new_values, previous_week
-from engine.feedback.outline import Cohort, outlines, recent_weeks, silent_students, teaching_weeks
-from engine.feedback.outlook import look_ahead
 from engine.feedback.profiles import describe_clusters
 from engine.feedback.typed_text import greeting_name
 from engine.feedback.week import Audience, Handover, History, Reason, StudentPlan, WeekPlan
@@ -117,7 +123,7 @@ def plan_week(
         good_marks=known_mean(known_mean(marks, 2), 1) >= BARS["quiz"].good,
         bad_marks=details.bad_marks(recent)
         | (marks[:, -len(recent) :] < LOWEST_MARK_PRAISED).any(axis=(1, 2)),
-        handed_in=np.asarray((members.gradebook.progress == Progress.HANDED_IN).any(axis=1)),
+        handed_in=handed_in_lately(members),
     )
     conduct = read_conduct(
         values, teaching, new_values(members, since, teaching), table.sources.get("clicks") == DAYS

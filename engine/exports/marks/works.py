@@ -174,6 +174,8 @@ def _apply_settings(book: Markbook, at: int) -> None:
     if entry.settings.released is not None:
         state[state >= State.UNRELEASED] = State.MARKED if entry.settings.released else State.UNRELEASED
         book.seen_by_student[:, at] = entry.settings.released
+    if book.assessment((entry.title,)).hidden:
+        state[state >= State.UNRELEASED] = State.UNRELEASED
     state[named_students(book, entry.title, entry.settings.excused)] = State.EXCUSED
     if entry.settings.section:
         state[~_in_section(book.course.students["section"], entry) & (state <= State.MISSING)] = State.NOT_SET

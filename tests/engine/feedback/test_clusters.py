@@ -4,7 +4,7 @@ from scipy.cluster.hierarchy import linkage
 
 from engine.course.settings import CourseSettings
 from engine.feedback.clusters import cluster_numbers, grow_tree
-from engine.feedback.deviations import deviations
+from engine.feedback.content.deviations import deviations
 from engine.feedback.levels import levels, scaled
 from engine.folder.made_up import made_up_class
 from tests.engine.feedback.conftest import class_with_ada

@@ -179,3 +179,9 @@ def test_three_weeks_running_is_not_called_every_week(ada, language):
     for week in range(8, 12):
         text = ada(table.up_to(week), "encouragement", language=language).text
         assert "每周" not in text and "week after week" not in text
+
+
+@pytest.mark.parametrize(("week", "handover"), [(8, ""), (2, "silent")])
+def test_work_that_waits_for_its_mark_breaks_a_silence_only_if_it_is_recent(ada, week, handover):
+    book = gradebook({"Essay": [Progress.HANDED_IN] * 12}, week)
+    assert ada(replace(class_with_ada(clicks=[40, 40] + [0] * 6), gradebook=book)).handover == handover

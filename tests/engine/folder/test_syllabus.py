@@ -154,3 +154,9 @@ def test_a_material_that_most_opened_this_week_is_noted_for_the_rest(tmp_path):
     events = [*opened("Old", 1, range(8)), *opened("New", 2, range(9)), *opened("Optional", 2, range(3))]
     course = Folder(tmp_path).roster().put("log.csv", log([*steady([1, 2]), *events]))
     assert course.details("unopened") == [["010", "New", ""]]
+
+
+def test_a_hidden_assessments_marks_are_in_nothing_that_students_see(course):
+    assert course.column("practical", 1) == [80] * 10
+    course.set(SYLLABUS.replace("weight = 30,", "weight = 30, hidden = true,"))
+    assert course.column("practical", 1) == [None] * 10 and course.details("mark") == []

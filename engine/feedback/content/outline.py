@@ -8,12 +8,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.course.gradebook import Progress
 from engine.course.settings import CourseSettings
 from engine.course.signals import NAMES, POSITION
-from engine.feedback.facts import CAN_CATCH_UP, FAIR_PERCENT, IMPROVEMENTS, RECENT_WEEKS, Conduct, Fact, Quote
+from engine.course.table import WeeklyTable
+from engine.feedback.content.facts import (
+    CAN_CATCH_UP,
+    FAIR_PERCENT,
+    IMPROVEMENTS,
+    RECENT_WEEKS,
+    Conduct,
+    Fact,
+    Quote,
+)
+from engine.feedback.content.news import last_verdicts
+from engine.feedback.content.outlook import Ahead, Outlook
 from engine.feedback.levels import IS_COUNT, IS_MARK, Flags, Floats, Numbers
-from engine.feedback.news import last_verdicts
-from engine.feedback.outlook import Ahead, Outlook
 from engine.feedback.week import Told, Verdict
 
 SITUATIONS = (
@@ -78,7 +88,7 @@ class Cohort(NamedTuple):
     bad_marks: Flags
     """Some recent work is missing or failed."""
     handed_in: Flags
-    """Some work is waiting for its mark."""
+    """Some recent work is waiting for its mark."""
 
 
 def teaching_weeks(settings: CourseSettings, week: int) -> Flags:
@@ -132,6 +142,13 @@ def outlines(cohort: Cohort, conduct: Conduct, settings: CourseSettings) -> list
             cohort.outlook.ahead,
         )
     )
+
+
+def handed_in_lately(table: WeeklyTable) -> Flags:
+    """Work that waits for its mark is in no signal yet, but shows that the student is there."""
+    book = table.gradebook
+    lately = np.array([(work.week or table.week) > table.week - SILENT_WEEKS for work in book.works], bool)
+    return np.asarray((np.isin(book.progress, (Progress.HANDED_IN, Progress.WITHHELD)) & lately).any(axis=1))
 
 
 def silent_students(cohort: Cohort, conduct: Conduct) -> Flags:

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from engine.course.signals import NAMES, POSITION
-from engine.feedback.deviations import SMALLEST_GROUP
+from engine.feedback.content.deviations import SMALLEST_GROUP
 from engine.feedback.levels import IS_COUNT, MARKS, Flags, Floats, Numbers, known_mean
 
 SHORTFALLS = ("none", "fewer", "low", "gaps")

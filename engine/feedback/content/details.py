@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from engine.course.table import WeeklyTable
-from engine.feedback.facts import BARS, FAIR_PERCENT, LOWEST_MARK_PRAISED, STRENGTHS, Fact, Quote
+from engine.feedback.content.facts import BARS, FAIR_PERCENT, LOWEST_MARK_PRAISED, STRENGTHS, Fact, Quote
+from engine.feedback.content.outline import FEWER_STEPS, MOST_STEPS, Outline
+from engine.feedback.content.outlook import always_told
 from engine.feedback.levels import MARKS, Flags, Numbers
-from engine.feedback.outline import FEWER_STEPS, MOST_STEPS, Outline
-from engine.feedback.outlook import always_told
 from engine.feedback.typed_text import TITLE_BYTES, clipped, guidance
 from engine.standing.ledger import Ledger
 

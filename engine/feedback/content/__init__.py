@@ -1,0 +1,1 @@
+"""What each message will say, before it is put into words."""
