@@ -3,6 +3,7 @@
 from functools import lru_cache
 from pathlib import Path
 
+from bot.channels.registry import CHAT
 from bot.store.people import CourseRun, Recipient
 from engine.errors import InputError
 from engine.wording import Wording
@@ -28,7 +29,7 @@ def say(course: CourseRun | None, phrase: str, language: str, /, **values: objec
 
 def say_to(recipient: Recipient, phrase: str, /, **values: object) -> str:
     """`chat` tells the wording whether to name a chat command or a terminal one."""
-    chat = recipient.channel == "telegram"
+    chat = recipient.channel == CHAT.name
     return say(recipient.course, phrase, recipient.language, chat=chat, **values)
 
 
