@@ -67,6 +67,8 @@ class Action:
     run: Callable[[Ask], Reply]
     command: bool = False
     """Also a chat command, described in the menu by the block ROLE_NAME of LANGUAGE/menu.txt."""
+    typed: bool = False
+    """As a student's command, it reads what follows. No other does: "/forget sure" must still ask."""
     everywhere: bool = False
     """As a command, it acts in all of the person's courses."""
     needed: Callable[[Actor], bool] | None = None

@@ -5,6 +5,7 @@ Each function's `language` is for someone who is in no course.
 
 from bot.chat import pending
 from bot.chat.actions import ACTIONS, action_for, attempt, press
+from bot.chat.coursework_actions import answer_what_if
 from bot.chat.student_actions import write
 from bot.letter import Letter
 from bot.phrases import say
@@ -41,11 +42,10 @@ def command(work: Work, address: Address, name: str, argument: str, language: st
         able = [pair for pair in able if pair[0] is chosen] or able
         if len(able) > 1:
             return [_choose(anyone, [actor for actor, _ in able], "account.pick_course_first", "switch")]
-    # What a student types after a command is no argument: "/forget sure" must still ask.
     return [
         letter
         for actor, action in able
-        for letter in attempt(actor, action.run, "" if actor.role == STUDENT else argument)
+        for letter in attempt(actor, action.run, argument if action.typed or actor.role != STUDENT else "")
     ]
 
 
@@ -88,7 +88,7 @@ def line(work: Work, address: Address, text: str, quoted: list[str], language: s
         # A student's words must never reach another course's staff, so this is asked, not guessed.
         pending.keep(theirs[0], pending.PARKED, f"{parked[-PARKED_LETTERS:]}\n{text}" if parked else text)
         return [_choose(as_student[0], as_student, "account.for_which_course", "write")]
-    return attempt(meant[0], write, text)
+    return attempt(meant[0], lambda ask: answer_what_if(ask) or write(ask), text)
 
 
 def attachment(work: Work, address: Address, caption: str, quoted: list[str], language: str) -> list[Letter]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.chat import pending
+from bot.chat import coursework_actions, pending
 from bot.chat.ask import Action, Ask, Reply, plain, whole_number
 from bot.letter import Letter
 from bot.replies import students, study
@@ -15,6 +15,11 @@ from bot.workflows.requests.asking import ask_about_week, write_to_staff
 from bot.workflows.study import answering, consent
 from bot.workflows.views.student import own_progress
 from bot.workflows.week.acknowledging import acknowledge
+
+
+def _agree(ask: Ask) -> Reply:
+    to_reminders = ask.argument == students.WITH_REMINDERS
+    return students.agreed(ask.reader, subscription.agree(ask.actor, to_reminders))
 
 
 def _acknowledge(ask: Ask) -> Letter:
@@ -89,12 +94,13 @@ def _rate(ask: Ask) -> Letter:
 
 
 ACTIONS = (
-    Action("agree", plain(subscription.agree, students.agreed)),
+    Action("agree", _agree),
     Action("decline", plain(subscription.decline, students.declined)),
     Action("ack", _acknowledge),
     Action("help", _help),
     Action("wrong", _wrong),
     Action("write", _write_parked),
+    *coursework_actions.ACTIONS,
     Action("progress", plain(own_progress, students.progress), command=True),
     Action("stop", plain(subscription.stop, students.stopped), command=True, everywhere=True),
     Action("resume", _resume, command=True, everywhere=True, needed=_has_stopped),

@@ -4,9 +4,9 @@ The gate says the same of one enrolment at a time, and gives its reason. A test 
 """
 
 from sqlalchemy import ColumnElement, Exists, and_, exists, or_
-from sqlmodel import col, select
+from sqlmodel import Session, col, select
 
-from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link
+from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link, Person
 from bot.store.work import Work
 
 
@@ -55,3 +55,17 @@ def never_joined() -> ColumnElement[bool]:
         ~col(Enrolment.unidentified),
         ~exists().where(col(Link.enrolment_id) == Enrolment.id),
     )
+
+
+def chosen_languages(session: Session, course: CourseRun) -> dict[str, str]:
+    """By student id, for those who have chosen one. Of two addresses, the later's holds."""
+    chosen = (
+        select(col(Enrolment.student_id), Person.language)
+        .join(Link, col(Link.enrolment_id) == Enrolment.id)
+        .join(Address, col(Address.id) == Link.address_id)
+        .join(Person, col(Person.id) == Address.person_id)
+        .where(Enrolment.course_id == course.id, Enrolment.role == STUDENT, ~col(Enrolment.unidentified))
+        .where(col(Person.language).is_not(None))
+        .order_by(col(Link.id))
+    )
+    return {str(student): str(language) for student, language in session.exec(chosen)}

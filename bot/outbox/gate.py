@@ -72,7 +72,9 @@ def _unwanted(
         if weekly is None or weekly.acknowledged_at:
             return Veto("answered")
         purpose = weekly.purpose
-    needs: dict[str, str] = {Purpose.FEEDBACK: FEEDBACK, Purpose.NEUTRAL: NEUTRAL}
+    if purpose == Purpose.DEADLINE and not (course.settings.reminds and enrolment.wants_reminders):
+        return Veto("reminders_off")
+    needs: dict[str, str] = {Purpose.FEEDBACK: FEEDBACK, Purpose.DEADLINE: FEEDBACK, Purpose.NEUTRAL: NEUTRAL}
     if purpose in needs and treatment_of(course, enrolment, week) != needs[purpose]:
         return Veto("no_message")
     if purpose == Purpose.QUESTIONNAIRE and not study.consents_to_research(work.session, enrolment.id):

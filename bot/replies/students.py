@@ -7,6 +7,7 @@ from functools import partial
 from bot.letter import Attachment, Button, Letter
 from bot.phrases import fixed_phrase
 from bot.replies import charts, study
+from bot.replies.coursework import ON
 from bot.replies.reader import SURE, Reader
 from bot.workflows.joining.outreach import Invited, Offer, OtherChannels
 from bot.workflows.joining.subscription import Agreed, Subscription
@@ -14,6 +15,8 @@ from bot.workflows.views.student import OwnProgress
 from bot.workflows.week.release import WeeklyMessage
 
 WEEKLY_BUTTONS = (("ack",), ("help", "wrong"))
+WITH_REMINDERS = "reminders"
+"""The argument of a yes to a question that tells of deadline reminders."""
 
 
 def weekly_message(reader: Reader, message: WeeklyMessage) -> Letter:
@@ -22,14 +25,21 @@ def weekly_message(reader: Reader, message: WeeklyMessage) -> Letter:
             fixed_phrase(reader.course, f"buttons.{name}", reader.language), name, message.week
         )
 
-    return Letter(message.text, [list(map(button, row)) for row in WEEKLY_BUTTONS])
+    buttons = [list(map(button, row)) for row in WEEKLY_BUTTONS]
+    if message.offers_reminders:
+        label = fixed_phrase(reader.course, "coursework.on_button", reader.language)
+        buttons.append([reader.named_button(label, "reminders", ON)])
+    return Letter(message.text, buttons)
 
 
 def consent_question(reader: Reader, name: str) -> Letter:
-    buttons = [[reader.button("buttons.agree", "agree")], [reader.button("buttons.decline", "decline")]]
-    return reader.letter(
-        "student.consent", buttons, name=name, in_study=reader.course.settings.study is not None
-    )
+    settings = reader.course.settings
+    words = partial(reader.say, "student.consent", name=name, in_study=settings.study is not None)
+    text = words(reminders=settings.reminds)
+    # A course's own wording may say nothing of reminders, and then a yes is not a yes to them.
+    covers = WITH_REMINDERS if text != words(reminders=False) else ""
+    yes, no = reader.button("buttons.agree", "agree", covers), reader.button("buttons.decline", "decline")
+    return Letter(text, [[yes], [no]])
 
 
 def invitation(reader: Reader, invited: Invited) -> Letter:
@@ -38,7 +48,7 @@ def invitation(reader: Reader, invited: Invited) -> Letter:
     if reader.channel not in reader.course.settings.channels:
         return reader.letter("channels.invitation_elsewhere", others, name=invited.name, more=bool(others))
     question = consent_question(reader, invited.name)
-    yes = reader.button("channels.agree_here", "agree", channel=reader.channel)
+    yes = question.buttons[0][0]._replace(label=reader.say("channels.agree_here", channel=reader.channel))
     buttons = [[yes], *others, *question.buttons[1:]]
     return reader.letter("channels.invitation", buttons, question=question.text, more=bool(others))
 

@@ -77,6 +77,8 @@ class Entry(Row, table=True):
     """As JSON, like `Message.buttons`."""
     detail: str
     """As JSON: `reasons`, `risks`, `progress`, `labels` and `forecast`."""
+    record: str = ""
+    """A `Record` as JSON, of the marks that releasing the draft lets out to the student."""
 
 
 class Adjustment(Row, table=True):

@@ -15,6 +15,8 @@ class Purpose(StrEnum):
     """The weekly message of a study's placebo arm."""
     REMINDER = "reminder"
     """About the weekly message of the same enrolment and week."""
+    DEADLINE = "deadline"
+    """A reminder of what is due. Its topic is its local day, and its week that of the weekly message."""
     QUESTIONNAIRE = "questionnaire"
     INVITATION = "invitation"
     ANSWER = "answer"

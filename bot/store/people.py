@@ -90,6 +90,8 @@ class Enrolment(Row, table=True):
     unidentified: bool = False
     """The roster may have given their id to someone else, and staff have yet to say who is who."""
     stopped_at: datetime | None = None
+    wants_reminders: bool | None = None
+    """Of deadlines. None if they have agreed to no more than a weekly message, and so are offered them."""
     arm: str | None = None
     treatment: str | None = None
     """What the arm gets: FEEDBACK, NEUTRAL or NOTHING. Stored with the arm, and as fixed."""

@@ -30,12 +30,16 @@ class Calendar:
         """A local time as UTC: the first of a repeated hour, or an hour later in a skipped one."""
         return datetime.combine(day, at, self.zone).astimezone(UTC)
 
+    def local(self, moment: datetime) -> datetime:
+        """A moment as the course's own clock shows it, and as files and the syllabus give times."""
+        return moment.astimezone(self.zone).replace(tzinfo=None)
+
     def end(self, week: int) -> datetime:
         return self.moment(self.first_day(week + 1))
 
     def week_at(self, moment: datetime) -> int:
         """The week that a moment falls in: below 1 before the term, above `weeks` after it."""
-        return self.week_of(moment.astimezone(self.zone).replace(tzinfo=None))
+        return self.week_of(self.local(moment))
 
     def week_of(self, local: datetime) -> int:
         """The same for a local time, as files give it. A whole column of times gives a column of weeks."""

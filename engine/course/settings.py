@@ -92,8 +92,15 @@ class CourseSettings(Section):
         (time(21), time(8)), description="Nothing unasked goes to students between these local times."
     )
     remind_after_hours: float = Field(
-        48, ge=0, le=120, description="When to remind a student who has not answered, once. 0 turns it off."
+        48,
+        ge=0,
+        le=120,
+        description="When to ask again for an answer, unless they were encouraged. 0 is never.",
     )
+    deadline_reminders: bool = Field(
+        True, description="Reminds students of work on the day before it is due."
+    )
+    reminder_time: ClockTime = Field(time(17), description="The local time that deadline reminders go out.")
 
     topics: dict[int, Topic] = Field({}, description="Each week's theme and keywords, as [topics.3].")
     syllabus: Syllabus = Syllabus()
@@ -104,6 +111,11 @@ class CourseSettings(Section):
     @property
     def method(self) -> Recipe:
         return RECIPES[self.recipe]
+
+    @property
+    def reminds(self) -> bool:
+        """Whether the course is set to send deadline reminders."""
+        return self.deadline_reminders and self.method.uses_syllabus
 
     @property
     def outcome_pass_mark(self) -> float:

@@ -1,6 +1,9 @@
 """Titles that differ only in their numbers, such as Lab 1 and Lab 2. In course.toml they are "Lab #"."""
 
 import re
+from collections.abc import Sequence
+
+from engine.course.syllabus import title_key
 
 NUMBER = re.compile(r"\d+|#")
 
@@ -17,3 +20,14 @@ def numbered_like(pattern: str, title: str) -> str:
     """The pattern with the title's numbers in it: "Lab #" and "Labor 3" give "Lab 3"."""
     numbers = iter(numbers_in(title))
     return re.sub("#", lambda _: next(numbers, "#"), pattern)
+
+
+def titles_meant(titles: Sequence[str], typed: str) -> list[str]:
+    """Those that someone may mean, as "final" means "Final exam". "Lab 1" never means "Lab 10"."""
+    words, numbers = NUMBER.sub(" ", typed).casefold().split(), set(numbers_in(typed))
+    whole = [title for title in titles if title_key(title) == title_key(typed)]
+    return whole or [
+        title
+        for title in (titles if words else ())
+        if all(word in title_key(title) for word in words) and numbers <= set(numbers_in(title))
+    ]

@@ -2,18 +2,29 @@
 
 import math
 from dataclasses import asdict
+from datetime import date
+from typing import Protocol
 
 from babel.dates import format_date
 
 from engine.feedback.typed_text import TITLE_BYTES, clipped, plain_number
 from engine.standing.arithmetic import Standing
 from engine.standing.due import Task
-from engine.wording import Wording
 
 
-def task_values(task: Task, wording: Wording, language: str) -> dict[str, object]:
+class Phrases(Protocol):
+    """Such as a `Wording`."""
+
+    def say(self, phrase: str, language: str = "en", /, **values: object) -> str: ...
+
+
+def day_in_words(day: date, wording: Phrases, language: str) -> str:
+    return format_date(day, wording.say("ahead.day_format", language), language)
+
+
+def task_values(task: Task, wording: Phrases, language: str) -> dict[str, object]:
     """The variables of the phrase "ahead.task". `when` is such as "Tuesday 9 February at 23:59"."""
-    day = format_date(task.deadline, wording.say("ahead.day_format", language), language)
+    day = day_in_words(task.deadline, wording, language)
     when = wording.say("ahead.when", language, day=day, time=f"{task.deadline:%H:%M}" if task.timed else "")
     return asdict(task) | {
         "title": clipped(task.title, TITLE_BYTES),

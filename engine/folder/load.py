@@ -64,6 +64,12 @@ def load_course(folder: Path, week: int | None = None, *, assume_yes: bool = Fal
     return _covering(read_contents(folder), week, assume_yes)
 
 
+def load_present(folder: Path) -> Course:
+    """All that the files know and students may be told, even before they cover a week."""
+    contents = read_contents(folder)
+    return _course(contents, contents.covered)
+
+
 def load_weeks(
     folder: Path, weeks: Iterable[int] | None = None, *, assume_yes: bool = False
 ) -> Iterator[Course]:

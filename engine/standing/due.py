@@ -36,6 +36,8 @@ class Task:
     advice: str = ""
     seen_until: datetime | None = None
     """The files show nothing handed in up to then. None if they can't show that."""
+    overdue: bool = False
+    """It was due earlier, so `deadline` is when it closes."""
 
     @property
     def timed(self) -> bool:
@@ -86,6 +88,7 @@ def tasks(ledger: Ledger, chosen: Flags, order: np.ndarray) -> list[list[Task]]:
             assessment.link,
             assessment.advice,
             ledger.book.works[column].submissions_as_of,
+            late,
         )
 
     rows, places = np.nonzero(np.take_along_axis(chosen, order, 1))

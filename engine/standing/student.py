@@ -6,7 +6,7 @@ This is what the resident bot calls. It loads numpy, and neither pandas nor torc
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,6 +17,9 @@ from engine.standing.arithmetic import Standing
 from engine.standing.due import Task, next_deadlines, still_open, tasks
 from engine.standing.ledger import Ledger
 from engine.standing.scheme import Flags
+
+UNTOLD: dict[int, int] = {Progress.MARKED: Progress.WITHHELD, Progress.NO_MARK: Progress.NOTHING_SEEN}
+"""How a decided result stands for a student who has not been told of it."""
 
 
 class Result(NamedTuple):
@@ -44,6 +47,21 @@ class Record(NamedTuple):
     def from_json(cls, stored: Sequence[Any]) -> Self:
         return cls(tuple(Result(*result) for result in stored[0]), stored[1])
 
+    def marks(self) -> Self:
+        """Only the marks, and the lack of one where marking is over."""
+        decided = (result._replace(extended_to="") for result in self.results if result.progress in UNTOLD)
+        return self._replace(results=tuple(decided))
+
+    def within(self, let_out: Self) -> Self:
+        """Without any of its `marks` that those of an earlier record don't have, or have otherwise."""
+        results = (
+            Result(result.title, UNTOLD[result.progress], extended_to=result.extended_to)
+            if result.progress in UNTOLD and result._replace(extended_to="") not in let_out.results
+            else result
+            for result in self.results
+        )
+        return self._replace(results=tuple(results), exact=self.exact and let_out.exact)
+
 
 @dataclass(frozen=True)
 class Student:
@@ -58,38 +76,51 @@ class Student:
 
     def standing(self) -> Standing | None:
         """None when it can't be worked out exactly."""
-        return self._ledger().standings.listed(np.array([self.record.exact]))[0]
+        return self.ledger.standings.listed(np.array([self.record.exact]))[0]
 
     def what_if(self, marks: Mapping[str, float]) -> Standing | None:
         """The standing with these marks out of 100, by title. A resit's counts only if it is the better."""
+        return self.imagining(marks).standing()
+
+    def imagining(self, marks: Mapping[str, float]) -> Self:
+        """The same student, had they these marks."""
         imagined = {title_key(title) for title in marks}
         results = [result for result in self.record.results if title_key(result.title) not in imagined]
         results += [Result(title, Progress.MARKED, mark) for title, mark in marks.items()]
-        return replace(self, record=self.record._replace(results=tuple(results))).standing()
+        return replace(self, record=self.record._replace(results=tuple(results)))
 
     def due(self) -> list[Task]:
         """All that the student can still do, soonest first."""
-        ledger = self._ledger()
-        return tasks(ledger, still_open(ledger), next_deadlines(ledger).argsort(axis=1, kind="stable"))[0]
+        return all_due(self.ledger)[0]
 
-    def _ledger(self) -> Ledger:
+    @cached_property
+    def ledger(self) -> Ledger:
         seen = self.submissions_as_of or {}
-        results = {result.title: result for result in self.record.results}
-        titles = [*results, *(title for title in seen if title not in results)]
-        book = Gradebook.blank(1, tuple(Work(title, submissions_as_of=seen.get(title)) for title in titles))
-        for column, result in enumerate(results.values()):
-            book.progress[0, column], book.score[0, column] = result.progress, result.score
-            book.extended_to[0, column] = result.extended_to or "NaT"
-        return Ledger.of(self.syllabus, book, [self.student_id], self.now)
+        return ledger_from({self.student_id: self.record}, self.syllabus, self.now, seen)
 
 
-def assessments_named(syllabus: Syllabus, words: str) -> list[str]:
-    """The titles that a student may mean, as "final" means "Final exam"."""
-    titles = [title for title, assessment in syllabus.assessments.items() if not assessment.hidden]
-    whole = [title for title in titles if title_key(title) == title_key(words)]
-    return whole or [
-        title for title in titles if all(w in title_key(title) for w in words.casefold().split())
-    ]
+def ledger_from(
+    stored: Mapping[str, Record],
+    syllabus: Syllabus,
+    now: datetime | None,
+    submissions_as_of: Mapping[str, datetime],
+) -> Ledger:
+    """The ledger of these students, by id, in their order."""
+    titles = [*(result.title for record in stored.values() for result in record.results), *submissions_as_of]
+    columns = {title: column for column, title in enumerate(dict.fromkeys(titles))}
+    works = tuple(Work(title, submissions_as_of=submissions_as_of.get(title)) for title in columns)
+    book = Gradebook.blank(len(stored), works)
+    for row, record in enumerate(stored.values()):
+        for result in record.results:
+            cell = row, columns[result.title]
+            book.progress[cell], book.score[cell] = result.progress, result.score
+            book.extended_to[cell] = result.extended_to or "NaT"
+    return Ledger.of(syllabus, book, list(stored), now)
+
+
+def all_due(ledger: Ledger) -> list[list[Task]]:
+    """All that each student can still do, soonest first."""
+    return tasks(ledger, still_open(ledger), next_deadlines(ledger).argsort(axis=1, kind="stable"))
 
 
 def records(ledger: Ledger, exact: Flags) -> list[Record]:

@@ -24,10 +24,13 @@ from bot.workflows.joining import outreach
 from bot.workflows.joining.subscription import subscription
 from bot.workflows.refusal import RefusedError
 from bot.workflows.requests.asking import write_to_staff
+from bot.workflows.syllabus.standing import has_syllabus
 
 TEXT, RENEW = "text", "renew"
 PRIVATE = ("channels", "research", "mydata", "forget")
 """A mail may be forwarded, or quoted in a reply. So these go on in a new mail, to the student alone."""
+OWN_WORK = ("due", "standing")
+"""The same holds for these, even from a message's own button."""
 LONGEST_TEXT = 2000
 
 
@@ -88,7 +91,8 @@ def act(work: Work, ticket: Ticket, typed: str) -> Page:
         )
     if name == "forget" and rest:
         return _page(actor, letters)
-    if name in PRIVATE and not rest and CHANNELS[actor.address.channel].forwardable:
+    private = name in OWN_WORK or (name in PRIVATE and not rest)
+    if private and CHANNELS[actor.address.channel].forwardable:
         return _send_back(actor, ticket.link, name, letters)
     page = _page(actor_behind(work, ticket.link), letters)
     if name == "agree" and len(actor.course.settings.channels) > 1:
@@ -162,6 +166,8 @@ def _send_back(actor: Actor, link: Link, about: str, letters: list[Letter]) -> P
 
 def _options(actor: Actor) -> Page:
     names = [STOP if subscription(actor).receiving_here else "resume", "language", *PRIVATE]
+    if has_syllabus(actor):
+        names[:0] = [*OWN_WORK, "reminders"]
     if len(actor.course.settings.channels) == 1:
         names.remove("channels")
     menu = [

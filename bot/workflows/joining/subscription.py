@@ -39,10 +39,13 @@ def subscription(permit: Permit) -> Subscription:
 
 
 @allowed(STUDENT)
-def agree(permit: Permit) -> Agreed:
+def agree(permit: Permit, to_reminders: bool = False) -> Agreed:
+    """`to_reminders` if the question told them of deadline reminders. It never overrules an earlier no."""
     if subscription(permit).receiving_here:
         return Agreed(already=True, study=[])
     permit.link.agreed_at, permit.student.stopped_at = permit.work.now, None
+    if to_reminders and permit.student.wants_reminders is None:
+        permit.student.wants_reminders = True
     catch_up(permit.work, permit.student.id)
     return Agreed(already=False, study=after_agreeing(permit))
 

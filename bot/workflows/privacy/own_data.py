@@ -2,12 +2,13 @@
 
 from sqlmodel import col, select
 
-from bot.store.messages import WEEKLY, Contact, Message, State
+from bot.store.messages import WEEKLY, Contact, Message, Purpose, State
 from bot.store.people import STUDENT, Address, Link
 from bot.workflows.access import Permit, allowed
 from bot.workflows.courses.open import lock_course
 from bot.workflows.privacy.erasure import erase
 from bot.workflows.study.consent import study_data
+from bot.workflows.syllabus.standing import own_work
 from bot.workflows.views.student import own_progress
 
 
@@ -18,13 +19,15 @@ def own_data(permit: Permit) -> dict[str, object]:
     links = session.exec(select(Link, Address).join(Address).where(Link.enrolment_id == student.id)).all()
     since = min(link.linked_at for link, _ in links)
     messages = select(Message).where(
-        Message.enrolment_id == student.id, col(Message.purpose).in_(WEEKLY), Message.state == State.SENT
+        Message.enrolment_id == student.id,
+        col(Message.purpose).in_((*WEEKLY, Purpose.DEADLINE)),
+        Message.state == State.SENT,
     )
     # An earlier holder of the link may have written too, and their words are theirs.
     contacts = select(Contact).where(
         Contact.enrolment_id == student.id, Contact.kind != "note", Contact.at >= since
     )
-    progress = own_progress(permit)
+    progress, work = own_progress(permit), own_work(permit)
     return {
         "course": permit.course.settings.name,
         **student.model_dump(include={"student_id", "name", "email", "wecom_id", "section", "stopped_at"}),
@@ -33,10 +36,16 @@ def own_data(permit: Permit) -> dict[str, object]:
             for link, address in links
         ],
         "your_weeks": progress.values if progress else {},
+        "your_work": [
+            {**vars(line), "progress": line.progress.name.lower()} for line in (work.lines if work else ())
+        ],
+        "deadline_reminders": bool(student.wants_reminders),
         "messages": [
             message.model_dump(include={"week", "text", "sent_at", "acknowledged_at"})
             for message in (
-                session.exec(messages.order_by(col(Message.week))) if permit.link.agreed_at else ()
+                session.exec(messages.order_by(col(Message.week), col(Message.id)))
+                if permit.link.agreed_at
+                else ()
             )
         ],
         "conversation": [

@@ -11,12 +11,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from sqlmodel import col, select, update
+from sqlmodel import col, delete, select, update
 
 from bot.outbox.queue import SHELF_LIFE
 from bot.store.database import fact, set_fact
 from bot.store.drafts import Draft
-from bot.store.messages import PASSING, Contact, Message, State
+from bot.store.messages import PASSING, Contact, Message, Purpose, State
 from bot.store.people import STUDENT, CourseRun, Enrolment, Invitation, Link, Person
 from bot.store.work import Work
 from engine.course.calendar import Calendar
@@ -94,6 +94,10 @@ def _redate_records(work: Work, course: CourseRun) -> None:
 
 
 def _free_messages(work: Work, course: CourseRun) -> None:
+    # A reminder speaks of the day that it was written on. One for a day to come is written again then.
+    reminders = (col(Message.course_id) == course.id) & (col(Message.purpose) == Purpose.DEADLINE)
+    unsent = col(Message.state).in_([State.QUEUED, State.WITHHELD, State.EXPIRED])
+    work.session.exec(delete(Message).where(reminders, unsent, col(Message.created_at) > work.now + MARGIN))
     ours = update(Message).where((col(Message.course_id) == course.id) | col(Message.course_id).is_(None))
     expired_early = ours.where(
         col(Message.state) == State.EXPIRED,

@@ -14,12 +14,15 @@ from bot.letter import dump_buttons
 from bot.phrases import say
 from bot.store.database import insert_new
 from bot.store.drafts import Adjustment, Draft, Entry
-from bot.store.people import NEUTRAL, NOTHING, CourseRun, Enrolment, Recipient
+from bot.store.people import FEEDBACK, NEUTRAL, NOTHING, CourseRun, Enrolment, Recipient
 from bot.store.work import Runtime, Work
 from bot.workflows.backup.stand_ins import restore_doubts
 from bot.workflows.courses.open import lock_course
 from bot.workflows.courses.roster import roster_mark, sync_roster
 from bot.workflows.privacy.erasure import Mentions, erased_mentions, forgotten_among
+from bot.workflows.syllabus.known import reading_mark
+from bot.workflows.syllabus.reminder_choices import to_be_offered
+from bot.workflows.syllabus.renewing import store_coursework
 from bot.workflows.views.hidden_arms import verdict_counts
 from bot.workflows.week.drafts import draft_of, earlier_draft
 from bot.workflows.week.history import ClassHistory
@@ -44,21 +47,25 @@ def draft_week(runtime: Runtime, course_id: int, week: int | None) -> int:
     """
     sync_roster(runtime, course_id)
     with runtime.reading() as work:
-        folder = Path(work.session.get_one(CourseRun, course_id).folder)
-    input_hash = fingerprint(folder)
+        run = work.session.get_one(CourseRun, course_id)
+        folder = Path(run.folder)
+        mark = reading_mark(run, input_hash := fingerprint(folder))
     course = load_course(folder, week)
     asked_for, week = week, course.table.week
     with runtime.reading() as work:
         run = work.session.get_one(CourseRun, course_id)
         past = recall(work.session, run, week, course.table.students.index)
         ids = _enrolment_ids(work, course_id)
+        offered = to_be_offered(work, run, course.settings)
         late = _late_moment(work, course)
         work.session.expunge(run)
     if fingerprint(folder) != input_hash or run.roster_hash != roster_mark(runtime, input_hash):
         # The files changed after the roster was read, so these ids may name other people.
         return draft_week(runtime, course_id, asked_for)
+    if course.latest:
+        store_coursework(runtime, course_id, course, mark)
     planned = plan_course(course, past, now=late)
-    rows = _entries(runtime, run, course, planned, past, ids)
+    rows = _entries(runtime, run, course, planned, past, ids, offered)
     erased = erased_mentions(run, course.table.students, past.forgotten)
     questions = map(asdict, planned.findings.questions)
     unidentified = [say(run, "identity.doubt", run.settings.language)] if run.id_questions else []
@@ -118,6 +125,7 @@ def _entries(
     planned: PlannedWeek,
     past: ClassHistory,
     ids: dict[str | None, int],
+    offered: set[int],
 ) -> list[dict[str, Any]]:
     week, treatments = planned.plan.week, treatments_of(course, past)
     given_names = course.table.students["given_name"].to_dict()
@@ -132,7 +140,8 @@ def _entries(
         text, language = student.text, student.language
         if treatment == NEUTRAL:
             text = say(run, "study.neutral", language, given_name=given_names[student.student_id], week=week)
-        worded = runtime.compose(Recipient(run, language, enrolment_id, None), WeeklyMessage(week, text))
+        message = WeeklyMessage(week, text, treatment == FEEDBACK and enrolment_id in offered)
+        worded = runtime.compose(Recipient(run, language, enrolment_id, None), message)
         forecast = planned.forecasts.get(student.student_id)
         detail = {
             "reasons": [reason.text for reason in student.reasons],
@@ -150,6 +159,7 @@ def _entries(
             "cluster": student.cluster,
             "advice": " ".join(student.advice),
             "attention": json.dumps(needs, ensure_ascii=False) if needs else "",
+            "record": json.dumps(student.record.marks(), ensure_ascii=False),
             "language": language,
             "wording": text,
             "text": text,

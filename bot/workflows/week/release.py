@@ -22,6 +22,7 @@ SENT_BY_HAND_KEEPS = timedelta(days=1)
 class WeeklyMessage:
     week: int
     text: str
+    offers_reminders: bool = False
 
 
 def release(

@@ -15,7 +15,10 @@ from engine.course.settings import LANGUAGES
 
 
 def remind(work: Work, course: CourseRun, draft: Draft) -> None:
-    """Once for each week, and only to those who have had the message for a while."""
+    """Once for each week, and only to those who have had the message for a while.
+
+    Someone who was encouraged owes no answer.
+    """
     wait = timedelta(hours=course.settings.remind_after_hours)
     if not wait or draft.reminded_at or not draft.released_at or work.now < draft.released_at + wait:
         return
@@ -27,6 +30,7 @@ def remind(work: Work, course: CourseRun, draft: Draft) -> None:
         col(Message.week) == draft.week,
         col(Message.state) == State.SENT,
         col(Message.acknowledged_at).is_(None),
+        col(Message.verdict).is_distinct_from("encouragement"),
         col(Message.sent_at) <= work.now - wait / 2,
         col(Message.expires_at) > work.now,
         # Whoever holds a reissued link never had the message.

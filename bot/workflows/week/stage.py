@@ -62,7 +62,7 @@ def stage_of(work: Work, course: CourseRun, draft: Draft) -> Stage:
     goes_at = waking(settings, max(due, reviewed, work.now))
     if (
         settings.approval == "required"
-        or not _trusted(work, draft)
+        or not ever_approved(work, draft.course_id)
         or week_due(settings, goes_at) != draft.week
     ):
         return Stage("waiting", unseen=unseen)
@@ -97,7 +97,7 @@ def coming_week(settings: CourseSettings, now: datetime, after: int = 0) -> tupl
     return next(((week, due) for week, due in times if week_due(settings, due) == week), None)
 
 
-def _trusted(work: Work, draft: Draft) -> bool:
-    """Whether staff have approved an earlier week, and so have seen what the messages are like."""
-    approved = drafts(work, draft.course_id).where(col(Draft.approved_at).is_not(None))
+def ever_approved(work: Work, course_id: int) -> bool:
+    """Whether staff have approved any week, and so have seen what the messages are like."""
+    approved = drafts(work, course_id).where(col(Draft.approved_at).is_not(None))
     return work.session.exec(approved.limit(1)).first() is not None

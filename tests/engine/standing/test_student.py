@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from engine.course.gradebook import Progress
-from engine.standing.student import Record, Student, assessments_named, records
+from engine.course.titles import titles_meant
+from engine.standing.student import Record, Student, records
 from tests.engine.standing.made_up import EXAMS, NOW, ledger, standing, syllabus
 
 MARKS = {"Homework 1": 80, "Midterm": 30}
@@ -52,9 +53,12 @@ def test_an_extension_given_after_the_draft_counts_at_once():
     assert (first.title, first.extended, extended.standing().decided) == ("Homework 1", True, 0)
 
 
-@pytest.mark.parametrize(("words", "count"), [("final", 1), ("homework  2", 1), ("homework", 3), ("lab", 0)])
+@pytest.mark.parametrize(
+    ("words", "count"),
+    [("final", 1), ("homework  2", 1), ("homework", 3), ("lab", 0), ("2", 0), ("homework 20", 0)],
+)
 def test_an_assessment_is_found_by_a_word(words, count):
-    assert len(assessments_named(syllabus(), words)) == count
+    assert len(titles_meant(list(syllabus().assessments), words)) == count
 
 
 def test_it_loads_neither_pandas_nor_torch():
