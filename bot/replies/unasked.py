@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.letter import Letter
 from bot.outbox.faults import Fault
-from bot.replies import digest, joining, questions, requests, students, study, views
+from bot.replies import coursework, digest, joining, questions, requests, students, study, views
 from bot.replies.platforms import pull_failing
 from bot.replies.reader import Reader
 from bot.store.people import Recipient
@@ -18,6 +18,7 @@ from bot.workflows.platforms.status import PullFailing
 from bot.workflows.requests.passing_on import Request
 from bot.workflows.study.answering import Step
 from bot.workflows.study.consent import ResearchQuestion
+from bot.workflows.syllabus.reminders import Reminder
 from bot.workflows.views.digest import Digest
 from bot.workflows.views.messages import Rehearsed
 from bot.workflows.week.follow_up import DeliveryReport
@@ -42,6 +43,7 @@ WORDERS: dict[type, Callable[[Reader, Any], Letter]] = {
     LinkMisused: joining.link_misused,
     Invited: students.invitation,
     WeeklyMessage: students.weekly_message,
+    Reminder: coursework.reminder,
     ResearchQuestion: study.research_question,
     Step: study.step,
 }

@@ -30,7 +30,7 @@ from bot.workflows.syllabus.known import (
     syllabus_of,
 )
 from bot.workflows.week.stage import ever_approved
-from engine.course.timetable import waking
+from engine.course.timetable import is_quiet, waking
 
 if TYPE_CHECKING:
     from engine.standing.due import Task
@@ -82,7 +82,7 @@ def remind_of_deadlines(work: Work, course: CourseRun) -> None:
     today, yesterday = now.date(), now.date() - DAY
     its_time = work.now >= _time_of(course, today)
     this_round, reading = f"{today}:{its_time}", fresh_reading(work, course)
-    if reading is None or reading.reminded == this_round or waking(course.settings, work.now) > work.now:
+    if reading is None or reading.reminded == this_round or is_quiet(course.settings, work.now):
         return
     days = {yesterday, today} if its_time else {yesterday}
     # After a restore there is no record of what went out, up to the day of the restore.

@@ -19,6 +19,8 @@ from bot.workflows.notices import notify_staff, tell_staff
 from bot.workflows.platforms.schedule import awaits_pull
 from bot.workflows.requests.passing_on import follow_up_requests
 from bot.workflows.study.calls import make_calls
+from bot.workflows.syllabus.known import fresh_reading
+from bot.workflows.syllabus.reminders import remind_of_deadlines
 from bot.workflows.views.channel_faults import report_faults
 from bot.workflows.views.digest import digest
 from bot.workflows.views.messages import rehearsed
@@ -63,7 +65,8 @@ def look(runtime: Runtime, course_id: int) -> Callable[[], None] | None:
             attempt += f":{draft.good_until}"
         if week and course.tried != attempt:
             return partial(_read_folder, runtime, course_id, week, attempt)
-        if course.roster_hash != roster_mark(runtime, seen) and not course.problem:
+        unread = course.roster_hash != roster_mark(runtime, seen) or not fresh_reading(work, course)
+        if unread and not course.problem:
             return partial(_read_folder, runtime, course_id, None, course.tried)
         if not course.paused:
             _advance(work, course)
@@ -105,6 +108,9 @@ def _read_folder(runtime: Runtime, course_id: int, week: int | None, attempt: st
             from bot.workflows.week.drafting import draft_week
 
             draft_week(runtime, course_id, week)
+        from bot.workflows.syllabus.renewing import renew_coursework
+
+        renew_coursework(runtime, course_id)
     except NotCoveredError as error:
         lacking = str(error)
     except InputError as error:
@@ -132,6 +138,7 @@ def _advance(work: Work, course: CourseRun) -> None:
     if not work.runtime.preview:
         if sent := last_released(work, course):
             remind(work, course, sent)
+        remind_of_deadlines(work, course)
         report_delivery(work, course)
         make_calls(work, course)
 
