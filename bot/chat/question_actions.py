@@ -14,8 +14,7 @@ from bot.workflows.courses.questions import Answered, IdQuestions, answer, ident
 from bot.workflows.courses.reading import Job, Open
 from bot.workflows.courses.who_is_who import ID_KEY
 from bot.workflows.refusal import RefusedError
-from engine.course.confirmation import KEY, Aspect, Change, typed_number
-from engine.course.confirmation import Reply as MarksReply
+from engine.course.confirmation import KEY, Acceptance, Aspect, Change, typed_number
 from engine.errors import InputError
 
 T = TypeVar("T")
@@ -71,9 +70,9 @@ def _marks(ask: Ask) -> Letter:
 
 def _confirm(ask: Ask) -> Letter:
     key, _, reply = ask.argument.partition(" ")
-    if key == KEY or reply not in list(MarksReply):
+    if key == KEY or reply not in list(Acceptance):
         raise RefusedError("staff.question_gone")
-    return _confirming(ask, key, MarksReply(reply))
+    return _confirming(ask, key, Acceptance(reply))
 
 
 def _change(ask: Ask) -> Letter:
@@ -87,7 +86,7 @@ def _change(ask: Ask) -> Letter:
     return _confirming(ask, KEY, None, Change(tag, aspect, value))
 
 
-def _confirming(ask: Ask, key: str, reply: MarksReply | None, *changes: Change) -> Letter:
+def _confirming(ask: Ask, key: str, reply: Acceptance | None, *changes: Change) -> Letter:
     job = confirm_marks(ask.actor, key, reply, changes)
     return later(ask, job, lambda result: marks.confirmed(ask.reader, result))
 

@@ -11,7 +11,7 @@ import typer
 from bot.cli import findings as shown
 from bot.cli.options import CourseArgument, Format, FormatOption, WeekOption
 from bot.cli.output import print_table, remark
-from engine.course.confirmation import KEY, Change, Reply
+from engine.course.confirmation import KEY, Acceptance, Change
 from engine.course.findings import Question
 from engine.errors import InputError
 
@@ -52,7 +52,9 @@ def questions(course: CourseArgument, week: WeekOption = None, form: FormatOptio
     found = _survey(course, week)
     rows = [(each.key, each.text, each.choices[0].label) for each in found.findings.questions]
     if (confirmation := found.findings.confirmation).items:
-        rows.append((confirmation.key, " ".join(shown.confirmation_question(found).split()), Reply.YES.value))
+        rows.append(
+            (confirmation.key, " ".join(shown.confirmation_question(found).split()), Acceptance.YES.value)
+        )
     print_table(("key", "question", "proposed"), rows, form)
 
 
@@ -102,7 +104,7 @@ def _ask_about_marks(found: "Course") -> "Course":
     while (confirmation := found.findings.confirmation).items:
         shown.print_lines("", shown.confirmation_question(found), *shown.reply_lines(found))
         prompt = f'Answer, or a change such as "1: hidden" or "1: out of 50", or {SKIP} to skip'
-        if (reply := typer.prompt(prompt, default=Reply.YES.value)).lower() == SKIP:
+        if (reply := typer.prompt(prompt, default=Acceptance.YES.value)).lower() == SKIP:
             break
         try:
             found = _answer_marks(found, confirmation.key, [reply])
@@ -133,16 +135,16 @@ def _answer_marks(found: "Course", key: str, typed: Sequence[str]) -> "Course":
     from engine.folder.confirmation_text import item_text
     from engine.wording import Wording
 
-    words = {reply.value: reply for reply in Reply} | {"a": Reply.YES, "y": Reply.YES}
+    words = {reply.value: reply for reply in Acceptance} | {"a": Acceptance.YES, "y": Acceptance.YES}
     replies = [words[each.strip().lower()] for each in typed if each.strip().lower() in words]
     changes = [Change.typed(each) for each in typed if each.strip().lower() not in words]
     seen, say = found.findings.confirmation, Wording(found.folder).say
     if len(set(replies)) > 1:
-        raise InputError(f"Give only one of {', '.join(Reply)}.")
+        raise InputError(f"Give only one of {', '.join(Acceptance)}.")
     if not seen.still_stands(key, changes):
         raise InputError(f"{say('marks.changed_since')} Run: {shown.command('questions', found.folder)}")
     reply = replies[0] if replies else None
-    if not (seen.items or changes or reply is Reply.NEVER_HIDES):
+    if not (seen.items or changes or reply is Acceptance.NEVER_HIDES):
         remark(say("marks.none_waits", course=found.settings.name))
         return found
     sent_week = 0

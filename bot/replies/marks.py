@@ -5,7 +5,7 @@ from dataclasses import replace
 from bot.letter import Letter
 from bot.replies.questions import next_question
 from bot.replies.reader import NAME_ON_A_BUTTON, Reader
-from bot.workflows.courses.marks import Confirmed
+from bot.workflows.courses.marks import MarksAnswered
 from bot.workflows.courses.questions import FileQuestions
 from bot.workflows.courses.reading import Open
 from engine.course.confirmation import Confirmation, MarkedItem
@@ -43,7 +43,7 @@ def changes_to(reader: Reader, item: MarkedItem) -> Letter:
     return Letter(item_text(item, reader.say), buttons, in_place=True)
 
 
-def confirmed(reader: Reader, result: Confirmed) -> list[Letter]:
+def confirmed(reader: Reader, result: MarksAnswered) -> list[Letter]:
     saved = reader.letter("marks.saved", lines=[item_text(item, reader.say) for item in result.items])
     left = result.left
     return [

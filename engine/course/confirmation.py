@@ -28,7 +28,7 @@ class Edit(NamedTuple):
     value: object
 
 
-class Reply(StrEnum):
+class Acceptance(StrEnum):
     """The ways to accept. The first is the proposed one."""
 
     YES = "yes"
@@ -156,21 +156,21 @@ class Confirmation:
         return f"{KEY}:{_digest(self.items)}"
 
     @property
-    def replies(self) -> tuple[Reply, ...]:
+    def replies(self) -> tuple[Acceptance, ...]:
         """Those that are worth offering."""
         numbered = any(pattern_of(title) != title for item in self.items for title in item.columns)
         offered = {
-            Reply.YES: True,
-            Reply.ALIKE: numbered and not self.files_hide_marks,
-            Reply.NEVER_HIDES: not (self.never_hides or self.files_hide_marks),
+            Acceptance.YES: True,
+            Acceptance.ALIKE: numbered and not self.files_hide_marks,
+            Acceptance.NEVER_HIDES: not (self.never_hides or self.files_hide_marks),
         }
-        return tuple(reply for reply in Reply if offered[reply])
+        return tuple(reply for reply in Acceptance if offered[reply])
 
-    def accept(self, reply: Reply = Reply.YES) -> list[Edit]:
+    def accept(self, reply: Acceptance = Acceptance.YES) -> list[Edit]:
         edits = [edit for item in self.items for edit in self._accepting(item)]
-        if reply is Reply.NEVER_HIDES:
+        if reply is Acceptance.NEVER_HIDES:
             edits.append(Edit(("exports", "never_hides_marks"), True))
-        if reply is Reply.ALIKE:
+        if reply is Acceptance.ALIKE:
             patterns = {pattern_of(title) for item in self.items if item.visible for title in item.columns}
             said = {"visible": self.week, "marking_over": self.week}
             edits += [Edit(("exports", "confirmed", one), said) for one in sorted(patterns) if "#" in one]
@@ -220,7 +220,7 @@ class Confirmation:
         return key in (KEY, self.key) and all(one.item in tags for one in changes if one.item.startswith(TAG))
 
     def after(
-        self, seen: "Confirmation", reply: Reply | None, changes: Sequence[Change]
+        self, seen: "Confirmation", reply: Acceptance | None, changes: Sequence[Change]
     ) -> tuple[MarkedItem, ...]:
         """The items that an answer to `seen` was about, as they are now."""
         about = (*(seen.items if reply else ()), *(seen.find(change.item) for change in changes))

@@ -22,7 +22,7 @@ class Listing(IntEnum):
     MENTIONS = 3
 
 
-class State(IntEnum):
+class CellState(IntEnum):
     """What a cell says of a student's work. Of two versions of an item, the higher state counts."""
 
     MISSING = 0

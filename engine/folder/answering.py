@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from engine.course.confirmation import Change, Edit, Reply
+from engine.course.confirmation import Acceptance, Change, Edit
 from engine.course.findings import Choice
 from engine.folder.answers import answer
 from engine.folder.contents import read_contents
@@ -16,7 +16,7 @@ def record(course: Course, edits: Sequence[Choice | Edit]) -> Course:
 
 
 def answer_marks(
-    course: Course, reply: Reply | None, changes: Sequence[Change] = (), sent_week: int = 0
+    course: Course, reply: Acceptance | None, changes: Sequence[Change] = (), sent_week: int = 0
 ) -> Course:
     """Make the changes in turn, and then accept what still waits. With no reply, it goes on waiting.
 

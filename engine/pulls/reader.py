@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from engine.course.calendar import Calendar
 from engine.course.settings import CourseSettings
-from engine.exports.export import Export, Group, Item, Listing, Material, Scale, State
+from engine.exports.export import CellState, Export, Group, Item, Listing, Material, Scale
 from engine.exports.people import Person
 from engine.exports.readers.markup import plain_text
 from engine.exports.readers.moodle.reports import is_video
@@ -23,12 +23,12 @@ from engine.pulls.records import Cell, Member, Pull, Work, student_in, thing_in
 from engine.pulls.saved import Change, read_changes, replay
 
 STATES = {
-    "missing": State.MISSING,
-    "not_set": State.NOT_SET,
-    "excused": State.EXCUSED,
-    "submitted": State.SUBMITTED,
-    "hidden": State.UNRELEASED,
-    "marked": State.MARKED,
+    "missing": CellState.MISSING,
+    "not_set": CellState.NOT_SET,
+    "excused": CellState.EXCUSED,
+    "submitted": CellState.SUBMITTED,
+    "hidden": CellState.UNRELEASED,
+    "marked": CellState.MARKED,
 }
 TOTAL = Item("Course total", maximum=100, percent=True, key="total", total=True, course_total=True)
 
@@ -129,7 +129,7 @@ class _Reader:
         marks["item"] = marks.pop("work").map(column)
         # Everyone has a row, so that a total which now holds a hidden mark replaces the last one.
         points = np.array([pull.totals.get(number) for number in self.members], dtype=float)
-        state = np.where(np.isnan(points), State.MISSING, State.MARKED)
+        state = np.where(np.isnan(points), CellState.MISSING, CellState.MARKED)
         totals = {"person": range(len(points)), "item": len(column), "state": state, "points": points}
         marks = pd.concat([marks, pd.DataFrame(totals).assign(word="", comment="")], ignore_index=True)
         words = marks[marks["word"] != ""].groupby("item")["word"].unique()
@@ -255,7 +255,7 @@ class _Reader:
                 Item(materials[at].title, "video", 100, True, week=materials[at].week) for at in videos
             ),
             marks=watched.drop(columns="material").assign(
-                item=np.searchsorted(videos, watched["material"]), state=State.MARKED, points=100
+                item=np.searchsorted(videos, watched["material"]), state=CellState.MARKED, points=100
             ),
             materials=materials,
             opened=opened,

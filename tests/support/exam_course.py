@@ -5,7 +5,7 @@ from datetime import date, datetime, time, timedelta
 
 import numpy as np
 
-from engine.course.confirmation import Reply
+from engine.course.confirmation import Acceptance
 from engine.course.signals import POSITION
 from engine.feedback.plan import plan_week
 from engine.feedback.week import Audience, Told
@@ -61,7 +61,7 @@ def accept_everything(folder):
     while questions := (course := load_course(folder, assume_yes=True)).findings.questions:
         answer(folder, questions[0].choices[0])
     if course.findings.confirmation.items:
-        answer_marks(course, Reply.YES, [])
+        answer_marks(course, Acceptance.YES, [])
     return load_course(folder)
 
 

@@ -7,11 +7,11 @@ from functools import partial
 from bot.workflows.access import TEACHING, Actor, Permit, allowed
 from bot.workflows.courses.reading import FolderReader, Job, Open
 from bot.workflows.refusal import RefusedError
-from engine.course.confirmation import Change, MarkedItem, Reply
+from engine.course.confirmation import Acceptance, Change, MarkedItem
 
 
 @dataclass(frozen=True)
-class Confirmed:
+class MarksAnswered:
     items: tuple[MarkedItem, ...]
     """Those that the answer was about, as they are now."""
     left: Open
@@ -29,13 +29,15 @@ def begin_confirming(permit: Permit) -> FolderReader:
 
 
 def confirm_marks(
-    actor: Actor, key: str, reply: Reply | None, changes: Sequence[Change] = ()
-) -> Job[Confirmed]:
+    actor: Actor, key: str, reply: Acceptance | None, changes: Sequence[Change] = ()
+) -> Job[MarksAnswered]:
     """`key` is that of the confirmation that staff saw. With no reply, only the changes are made."""
     return partial(_confirm, begin_confirming(actor), key, reply, tuple(changes))
 
 
-def _confirm(reader: FolderReader, key: str, reply: Reply | None, changes: Sequence[Change]) -> Confirmed:
+def _confirm(
+    reader: FolderReader, key: str, reply: Acceptance | None, changes: Sequence[Change]
+) -> MarksAnswered:
     from engine.folder.answering import answer_marks
 
     course = reader.survey()
@@ -43,4 +45,4 @@ def _confirm(reader: FolderReader, key: str, reply: Reply | None, changes: Seque
     if not seen.still_stands(key, changes):
         raise RefusedError("marks.changed_since")
     course = answer_marks(course, reply, changes, reader.sent_week)
-    return Confirmed(course.findings.confirmation.after(seen, reply, changes), reader.open_in(course))
+    return MarksAnswered(course.findings.confirmation.after(seen, reply, changes), reader.open_in(course))

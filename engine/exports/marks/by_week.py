@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from engine.course.confirmation import Confirmation
 from engine.course.gradebook import Gradebook
 from engine.exports.course_files import CourseFiles
-from engine.exports.export import Listing, State
+from engine.exports.export import CellState, Listing
 from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.marks.cells import Cells, as_gradebook, cells_of, version_habits
 from engine.exports.marks.item_report import describe_items
@@ -70,7 +70,7 @@ def _rows(work: MergedWork, cells: Cells) -> pd.DataFrame:
         due = (rows["finished"] | bool(work.settings.week)) & (not work.settings.optional)
         rows["kind"] = np.where((rows["value"] < WATCHED) & due, "unwatched", "")
         source = work.entries[0].appearances[-1][0].download.export.source
-        if source and (work.state == State.MARKED).any():
+        if source and (work.state == CellState.MARKED).any():
             work.book.findings.sources["video"] = source
     return rows.assign(score=rows["value"].mask(rows["kind"].isin(["no_mark", "not_handed_in"])))
 

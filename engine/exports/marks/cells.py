@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from engine.course.gradebook import Gradebook, Progress, Work
 from engine.course.titles import pattern_of
 from engine.exports.course_files import CourseFiles
-from engine.exports.export import State
+from engine.exports.export import CellState
 from engine.exports.marks.markbook import Markbook
 from engine.exports.marks.marking import lacking
 from engine.exports.marks.new_marks import Clearance
@@ -19,10 +19,10 @@ from engine.exports.marks.versions import common_name
 from engine.exports.marks.works import MergedWork
 
 PROGRESS = {
-    State.EXCUSED: Progress.EXCUSED,
-    State.SUBMITTED: Progress.HANDED_IN,
-    State.UNRELEASED: Progress.WITHHELD,
-    State.MARKED: Progress.MARKED,
+    CellState.EXCUSED: Progress.EXCUSED,
+    CellState.SUBMITTED: Progress.HANDED_IN,
+    CellState.UNRELEASED: Progress.WITHHELD,
+    CellState.MARKED: Progress.MARKED,
 }
 Cells = dict[str, NDArray[Any]]
 """Arrays by student: those of `Gradebook`, and what the weekly table needs besides."""
@@ -34,7 +34,7 @@ def version_habits(works: Sequence[MergedWork]) -> Habits:
     habits: Habits = {}
     for work in works:
         for at in work.first_sittings if len(work.first_sittings) > 1 else ():
-            did = (work.book.state[:, at] >= State.SUBMITTED) & (work.book.points[:, at] != 0)
+            did = (work.book.state[:, at] >= CellState.SUBMITTED) & (work.book.points[:, at] != 0)
             pattern = pattern_of(work.book.entries[at].title)
             habits[pattern] = habits.get(pattern, 0) + did.astype(int)
     return habits
@@ -56,8 +56,8 @@ def cells_of(work: MergedWork, clearance: Clearance, habits: Habits) -> Cells:
     book, course = work.book, work.course
     best = work.best(clearance.states)
     cell = np.arange(len(best)), work.columns[best]
-    state = np.where(work.state == State.EXCUSED, State.EXCUSED, clearance.states[cell[0], best])
-    marked = (state == State.MARKED) & ~np.isnan(book.score[cell])
+    state = np.where(work.state == CellState.EXCUSED, CellState.EXCUSED, clearance.states[cell[0], best])
+    marked = (state == CellState.MARKED) & ~np.isnan(book.score[cell])
     score = np.where(marked, book.score[cell], np.nan)
     word = np.where(marked, book.word[cell], "")
     value = np.clip(score, 0, 100)
@@ -76,7 +76,7 @@ def cells_of(work: MergedWork, clearance: Clearance, habits: Habits) -> Cells:
         [Progress.NO_MARK, *PROGRESS.values(), Progress.NOT_SET],
         Progress.NOTHING_SEEN,
     )
-    progress[(state == State.MARKED) & ~marked] = Progress.HANDED_IN
+    progress[(state == CellState.MARKED) & ~marked] = Progress.HANDED_IN
     said = [book.confirmed(at) for at in work.columns]
     shown_in = np.array([_said_in(one.visible, course) for one in said])[best]
     over_in = max(_said_in(one.marking_over, course) for one in said)
@@ -89,7 +89,7 @@ def cells_of(work: MergedWork, clearance: Clearance, habits: Habits) -> Cells:
         "progress": progress.astype(np.int8),
         "score": np.where(never, np.nan, score),
         "word": word,
-        "title": np.where((state >= State.SUBMITTED) & ~never, titles[best], _own_titles(work, habits)),
+        "title": np.where((state >= CellState.SUBMITTED) & ~never, titles[best], _own_titles(work, habits)),
         "marked_in": ((marked | gap) * np.maximum(since, work.week or 1).clip(1, max(course.week, 1))).astype(
             np.int16
         ),
@@ -132,9 +132,9 @@ def as_gradebook(book: Markbook, works: Sequence[MergedWork], cells: Sequence[Ce
     in_works = {at for work in works for at in work.columns.tolist()}
     unseen = [at for at, entry in enumerate(book.entries) if entry.is_work and at not in in_works]
     withheld = (arrays["progress"] == Progress.WITHHELD).any(axis=1) | (
-        book.state[:, unseen] > State.SUBMITTED
+        book.state[:, unseen] > CellState.SUBMITTED
     ).any(axis=1)
     for at, entry in enumerate(book.entries):
         if entry.items[0].course_total:
-            total = np.where(withheld | (book.state[:, at] != State.MARKED), np.nan, book.score[:, at])
+            total = np.where(withheld | (book.state[:, at] != CellState.MARKED), np.nan, book.score[:, at])
     return replace(gradebook, works=listed, platform_total=total, **arrays)

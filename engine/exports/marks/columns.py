@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from engine.course.confirmation import Edit, scale_edit, typed_number
 from engine.course.export_settings import ScaleSettings, step_number
 from engine.course.titles import pattern_of
-from engine.exports.export import State
+from engine.exports.export import CellState
 from engine.exports.marks.markbook import MOST_EXTRA_CREDIT, Markbook
 from engine.exports.marks.scales import covers, propose_scale, scale_behind, step_of
 from engine.exports.tables.read_tables import plain
@@ -54,7 +54,7 @@ def fits(maximum: float | None, points: NDArray[np.float64]) -> bool:
 
 
 def _on_a_scale(book: Markbook, at: int) -> Reading | None:
-    entry, marked = book.entries[at], book.state[:, at] == State.MARKED
+    entry, marked = book.entries[at], book.state[:, at] == CellState.MARKED
     if entry.signal == "video" or not marked.any():
         return None
     stated, scales = entry.stated("scale"), book.course.settings.exports.scales
@@ -93,17 +93,17 @@ def _on_a_scale(book: Markbook, at: int) -> Reading | None:
 
 
 def _scored(book: Markbook, at: int, name: str, scale: ScaleSettings, guessed: bool) -> Reading:
-    worded = (book.state[:, at] == State.MARKED) & (book.word[:, at] != "")
+    worded = (book.state[:, at] == CellState.MARKED) & (book.word[:, at] != "")
     which, words = pd.factorize(book.word[worded, at])
     book.score[worded, at] = np.array([scale.value_of(word) for word in words], dtype=float)[which]
     # A word with no value shows only that there is work.
-    book.state[worded & np.isnan(book.score[:, at]), at] = State.SUBMITTED
+    book.state[worded & np.isnan(book.score[:, at]), at] = CellState.SUBMITTED
     edits = (scale_edit(name, scale),) if guessed else ()
     return Reading(scale_name=name, scale=scale, guessed=guessed, edits=edits)
 
 
 def _lacks_maximum(book: Markbook, at: int) -> bool:
-    marked = (book.state[:, at] == State.MARKED) & ~np.isnan(book.points[:, at])
+    marked = (book.state[:, at] == CellState.MARKED) & ~np.isnan(book.points[:, at])
     score = book.score[marked, at]
     exceeded = bool(book.entries[at].settings.maximum) and (score > 100 * MOST_EXTRA_CREDIT).any()
     return bool(np.isnan(score).any() or exceeded)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from engine.course.settings import SETTINGS_FILE
 from engine.course.titles import pattern_of
-from engine.exports.export import Item, State
+from engine.exports.export import CellState, Item
 from engine.exports.marks.items import NO_ITEM
 from engine.exports.marks.markbook import Markbook
 from engine.exports.marks.works import MergedWork
@@ -12,9 +12,9 @@ from engine.exports.tables.read_tables import plain
 from engine.short_list import some
 
 COUNTED = {
-    State.MARKED: "marked",
-    State.UNRELEASED: "not released",
-    State.SUBMITTED: "handed in with no number yet",
+    CellState.MARKED: "marked",
+    CellState.UNRELEASED: "not released",
+    CellState.SUBMITTED: "handed in with no number yet",
 }
 
 
@@ -39,7 +39,7 @@ def describe_items(book: Markbook, works: Sequence[MergedWork]) -> None:
             lines.append(f"columns listed under a later download: {len(placed) - len(fresh)}")
         findings.items[file.download.name] += lines
 
-    hidden = (book.state[course.enrolled] == State.UNRELEASED).any(axis=0)
+    hidden = (book.state[course.enrolled] == CellState.UNRELEASED).any(axis=0)
     entries = [book.entries[at] for at in work_of if hidden[at]]
     if held := [entry.title for entry in entries if entry.settings.released is None]:
         findings.remarks.append(f"Marks that the files show as not released are left out: {some(held)}.")

@@ -21,7 +21,7 @@ NO_ITEM = -1
 
 
 @dataclass(eq=False)
-class Entry:
+class CatalogueEntry:
     """An item, with all that the files and course.toml say of it."""
 
     declared: dict[str, ItemSettings]
@@ -89,7 +89,7 @@ def merged(settings: Iterable[ItemSettings]) -> ItemSettings:
 
 class Catalogue:
     def __init__(self, course: CourseFiles) -> None:
-        self.entries: list[Entry] = []
+        self.entries: list[CatalogueEntry] = []
         self.declared: dict[str, ItemSettings] = {}
         for title, said in course.settings.exports.items.items():
             self.declared[plain(title)] = merged([self.declared.get(plain(title), said), said])
@@ -125,7 +125,7 @@ class Catalogue:
             return NO_ITEM
         if entry is None or (not item.mention and entry in self.positions[file]):
             entry = len(self.entries)
-            self.entries.append(Entry(self.declared))
+            self.entries.append(CatalogueEntry(self.declared))
         self.entries[entry].appearances.append((file, item))
         self._by_title.setdefault(title, entry)
         if item.key:

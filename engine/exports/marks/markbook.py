@@ -12,7 +12,7 @@ from engine.course.findings import Choice
 from engine.course.syllabus import Assessment
 from engine.errors import InputError
 from engine.exports.course_files import CourseFiles
-from engine.exports.export import Listing, State
+from engine.exports.export import CellState, Listing
 from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.identity.class_list import Matched
 from engine.exports.marks.items import NO_ITEM, Catalogue
@@ -73,7 +73,7 @@ class Markbook:
                 # A report of attempts has no row for someone who made none.
                 items = file.download.export.items
                 reported = [at for at, item in zip(positions, items, strict=True) if not item.mention]
-                self.state[:, reported] = np.maximum(self.state[:, reported], State.MISSING)
+                self.state[:, reported] = np.maximum(self.state[:, reported], CellState.MISSING)
 
     def confirmed(self, at: int) -> Confirmed:
         """What staff have said of an item's marks, under any title that it has had."""
@@ -96,8 +96,8 @@ class Markbook:
         own = rows["item"].to_numpy(np.intp)
         rows = rows.assign(item=positions[own], top=tops[own], tells=tells[own])
         if "word" in rows:
-            worded = (rows["state"].to_numpy() == State.SUBMITTED) & (rows["word"].to_numpy() != "")
-            rows["state"] = np.where(worded, State.MARKED, rows["state"])
+            worded = (rows["state"].to_numpy() == CellState.SUBMITTED) & (rows["word"].to_numpy() != "")
+            rows["state"] = np.where(worded, CellState.MARKED, rows["state"])
         if "points" in rows and file.download.export.listing is not Listing.GRADEBOOK:
             stated = np.array([bool(item.maximum and not item.total) for item in items], dtype=bool)[own]
             for row in rows[stated & (rows["points"] > MOST_EXTRA_CREDIT * rows["top"])].head(1).itertuples():
@@ -118,10 +118,10 @@ class Markbook:
         cell = best["student"].to_numpy(), best["item"].to_numpy()
         self.best_attempt[cell] = best["at"]
         self.changed_in[cell] = np.nan_to_num(self.course.weeks_of(best["at"])).clip(0)
-        self.seen_by_student[cell] = best["tells"] & (best["state"] == State.MARKED)
-        pending = rows[rows["state"] == State.SUBMITTED]
+        self.seen_by_student[cell] = best["tells"] & (best["state"] == CellState.MARKED)
+        pending = rows[rows["state"] == CellState.SUBMITTED]
         np.maximum.at(self._pending_in, (pending["student"], pending["item"]), pending["reported"])
-        self._pending_in[self.state != State.SUBMITTED] = -np.inf
+        self._pending_in[self.state != CellState.SUBMITTED] = -np.inf
 
     def _add_snapshot(self, file: Matched, rows: pd.DataFrame) -> None:
         download, number = file.download, self.course.files.index(file)
@@ -134,13 +134,13 @@ class Markbook:
         only_attempts = (self._origin[cell] < 0) & (download.export.listing is Listing.GRADEBOOK)
         # A blank never erases anything, and only a file that can tell frees a mark that was not released.
         wins = download.export.authoritative | np.select(
-            [new == State.MARKED, new == State.SUBMITTED, new > State.MISSING],
+            [new == CellState.MARKED, new == CellState.SUBMITTED, new > CellState.MISSING],
             [
-                ((old != State.UNRELEASED) & ~still_pending) | tells,
-                (old <= State.NOT_SET) | only_attempts,
+                ((old != CellState.UNRELEASED) & ~still_pending) | tells,
+                (old <= CellState.NOT_SET) | only_attempts,
                 True,
             ],
-            old <= State.NOT_SET,
+            old <= CellState.NOT_SET,
         )
         if not download.dated:
             rivals = [
@@ -156,14 +156,14 @@ class Markbook:
         changed = self._enter(rows[wins])
         self._origin[won] = number
         self.changed_in[won] = np.where(changed, max(download.week or 0, 0), self.changed_in[won])
-        self.seen_by_student[won] = (new[wins] == State.MARKED) & (
+        self.seen_by_student[won] = (new[wins] == CellState.MARKED) & (
             tells[wins] | (self.seen_by_student[won] & ~changed)
         )
         due = rows["due"].to_numpy("datetime64[s]")
         keeps = np.isnat(due) & (not download.export.authoritative)
         self.extended_to[cell] = np.where(keeps, self.extended_to[cell], due)
         if download.week is not None:
-            marked = np.where(new == State.MARKED, download.week, np.nan)
+            marked = np.where(new == CellState.MARKED, download.week, np.nan)
             self.first_marked[cell] = np.fmin(self.first_marked[cell], marked)
 
     def _ask_date(self, name: str) -> None:
@@ -178,7 +178,10 @@ class Markbook:
 
     def _note_handing_in(self, rows: pd.DataFrame) -> None:
         first = (
-            rows[rows["state"] > State.EXCUSED].dropna(subset="at").groupby(["student", "item"])["at"].min()
+            rows[rows["state"] > CellState.EXCUSED]
+            .dropna(subset="at")
+            .groupby(["student", "item"])["at"]
+            .min()
         )
         cell = first.index.get_level_values(0), first.index.get_level_values(1)
         self.handed_in[cell] = np.fmin(self.handed_in[cell], first.to_numpy("datetime64[s]"))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.exports.export import State
+from engine.exports.export import CellState
 from engine.exports.marks.works import MergedWork
 
 MOST, NEARLY_ALL = 0.7, 0.8
@@ -21,7 +21,7 @@ def seems_over(work: MergedWork, least: float = MOST) -> NDArray[np.bool_]:
     """
     course, state = work.course, work.state
     among = _expected(work)
-    marked = among & (state >= (State.SUBMITTED if work.signal == "video" else State.MARKED))
+    marked = among & (state >= (CellState.SUBMITTED if work.signal == "video" else CellState.MARKED))
     own_share = course.share(marked[:, None], among[:, None])[:, 0]
     if work.signal == "video":
         return np.asarray(own_share >= 0.5)
@@ -32,11 +32,11 @@ def seems_over(work: MergedWork, least: float = MOST) -> NDArray[np.bool_]:
         # A report of attempts has settled when it was downloaded a week after nearly all of them.
         taken = max(download.week or 0 for download in downloads)
         earlier = work.handed_in_week < min(taken, course.week)
-    all_begun = (work.book.state[:, work.first_sittings] == State.MARKED).any(axis=0).all()
+    all_begun = (work.book.state[:, work.first_sittings] == CellState.MARKED).any(axis=0).all()
 
     def over(group: NDArray[np.bool_]) -> bool:
         size, done = (among & group).sum(), (marked & group).sum()
-        waiting = (among & group & ~marked & (state >= State.SUBMITTED)).sum()
+        waiting = (among & group & ~marked & (state >= CellState.SUBMITTED)).sum()
         settled = (marked & group & earlier).sum() >= 0.95 * done and done >= size / 2
         enough = all_begun and (done >= least * size or (done >= 3 and size - done == 1))
         return bool(done and (enough or settled) and waiting <= max(0.1 * (done + waiting), done >= 5))
@@ -44,7 +44,7 @@ def seems_over(work: MergedWork, least: float = MOST) -> NDArray[np.bool_]:
     sections = course.sections
     sizes = np.bincount(sections, among)[sections]
     finished = over(own_share > 0) & ((own_share >= 0.5) | ((sizes == 1) & over(among)))
-    for section in np.unique(sections[~finished & (sizes >= 4) & (state == State.MISSING)]):
+    for section in np.unique(sections[~finished & (sizes >= 4) & (state == CellState.MISSING)]):
         finished[sections == section] = over(sections == section)
     return np.asarray(finished & (not work.closes or work.closes <= _known_until(work)))
 
@@ -52,7 +52,7 @@ def seems_over(work: MergedWork, least: float = MOST) -> NDArray[np.bool_]:
 def in_marked_section(work: MergedWork) -> NDArray[np.bool_]:
     """A section in which nobody has a mark is never blamed, as its tutor may be the one who is late."""
     among, sections = _expected(work), work.course.sections
-    marked = among & (work.state == State.MARKED)
+    marked = among & (work.state == CellState.MARKED)
     alone = np.bincount(sections, among)[sections] == 1
     return np.asarray((np.bincount(sections, marked)[sections] > 0) | alone | ~marked.any())
 
@@ -68,7 +68,7 @@ def lacking(work: MergedWork) -> NDArray[np.bool_]:
         not work.settings.optional and week <= work.course.week and (not work.closes or work.closes <= until)
     )
     return np.asarray(
-        (work.state == State.MISSING) & work.set_for & ~(work.unsure | excused | has_time) & due
+        (work.state == CellState.MISSING) & work.set_for & ~(work.unsure | excused | has_time) & due
     )
 
 
@@ -85,8 +85,8 @@ def stated_missing(work: MergedWork) -> bool:
 
 def _expected(work: MergedWork) -> NDArray[np.bool_]:
     state = work.state
-    extended = (state == State.MISSING) & (work.extended_to > np.datetime64(_known_until(work), "s"))
-    listed = (state >= State.MISSING) & (state != State.EXCUSED)
+    extended = (state == CellState.MISSING) & (work.extended_to > np.datetime64(_known_until(work), "s"))
+    listed = (state >= CellState.MISSING) & (state != CellState.EXCUSED)
     return np.asarray(work.set_for & work.course.enrolled & listed & ~extended)
 
 

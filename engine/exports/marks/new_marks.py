@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from engine.course.confirmation import MarkedItem
 from engine.course.titles import pattern_of
-from engine.exports.export import Export, State
+from engine.exports.export import CellState, Export
 from engine.exports.marks.marking import NEARLY_ALL, in_marked_section, lacking, seems_over, stated_missing
 from engine.exports.marks.works import MergedWork, named_students
 from engine.exports.tables.read_tables import plain
@@ -27,7 +27,7 @@ class Clearance:
 
 
 @dataclass(frozen=True)
-class Column:
+class ColumnStatus:
     title: str
     waits: bool
     visible: bool
@@ -41,7 +41,7 @@ def clear(work: MergedWork) -> Clearance:
     proposed = seems_over(work)
     if work.settings.marking_finished is not None:
         proposed = in_marked_section(work) & work.settings.marking_finished
-    marked = work.states == State.MARKED
+    marked = work.states == CellState.MARKED
     has_marks = marked.any(axis=0) | [reading.scale is not None for reading in work.readings]
     if work.signal == "video" or not has_marks.any():
         return Clearance(work.states, proposed)
@@ -55,7 +55,7 @@ def clear(work: MergedWork) -> Clearance:
         if not course.assume_yes:
             hidden |= marked[:, at] & (guessed | ~(column.stated | book.seen_by_student[:, work.columns[at]]))
         hidden |= marked[:, at] & named_students(book, column.title, work.entries[at].settings.hidden_from)
-        states[hidden, at] = State.UNRELEASED
+        states[hidden, at] = CellState.UNRELEASED
 
     finished, settled = np.zeros(len(states), dtype=bool), True
     if work.settings.marking_finished is not None:
@@ -72,7 +72,7 @@ def clear(work: MergedWork) -> Clearance:
         finished = proposed & (settled or course.assume_yes)
     shown = [column for column in columns.values() if column.visible]
     asks_about_gaps = bool(not settled and shown and (proposed & lacking(work) & course.enrolled).any())
-    finished = finished & (states == State.MARKED).any()
+    finished = finished & (states == CellState.MARKED).any()
 
     about = waiting or (shown if asks_about_gaps else list(columns.values()))
     over = bool((finished if settled else proposed).any())
@@ -85,12 +85,12 @@ def hides_marks(work: MergedWork) -> bool:
     return any(_newest(work, at).hides_marks for at in range(len(work.columns)))
 
 
-def _column(work: MergedWork, at: int) -> Column:
+def _column(work: MergedWork, at: int) -> ColumnStatus:
     book, entry, position = work.book, work.entries[at], work.columns[at]
     said, in_doubt = book.confirmed(position), _newest(work, at).hides_marks
     if said.hidden is not None:
-        return Column(entry.title, waits=said.hidden < work.course.week, visible=False, stated=False)
-    vouched = book.seen_by_student[work.states[:, at] == State.MARKED, position].all()
+        return ColumnStatus(entry.title, waits=said.hidden < work.course.week, visible=False, stated=False)
+    vouched = book.seen_by_student[work.states[:, at] == CellState.MARKED, position].all()
     alike = book.said.get(plain(pattern_of(entry.title)))
     always = work.course.settings.exports.never_hides_marks or (
         alike is not None and alike.visible is not None
@@ -98,7 +98,7 @@ def _column(work: MergedWork, at: int) -> Column:
     stated = bool(said.visible is not None or vouched or (always and not in_doubt))
     guessed = work.readings[at].guessed or position in work.versions.guessed
     visible = stated or not (in_doubt and entry.items[0].posted_by_hand)
-    return Column(entry.title, waits=guessed or not stated, visible=visible, stated=stated)
+    return ColumnStatus(entry.title, waits=guessed or not stated, visible=visible, stated=stated)
 
 
 def _newest(work: MergedWork, at: int) -> Export:
@@ -116,21 +116,21 @@ def _marking_carries(work: MergedWork) -> bool:
     )
 
 
-def _item(work: MergedWork, about: list[Column], marking_over: bool) -> MarkedItem:
+def _item(work: MergedWork, about: list[ColumnStatus], marking_over: bool) -> MarkedItem:
     titles = tuple(column.title for column in about)
     at = [at for at, entry in enumerate(work.entries) if entry.title in titles]
     readings = [work.readings[one] for one in at]
     reading = max(readings, key=lambda one: one.guessed)
     among = work.set_for & work.course.enrolled
     unmarked = among & lacking(work) & in_marked_section(work)
-    to_come = np.isin(work.state, (State.MISSING, State.SUBMITTED, State.UNRELEASED)) & ~unmarked
+    to_come = np.isin(work.state, (CellState.MISSING, CellState.SUBMITTED, CellState.UNRELEASED)) & ~unmarked
     since = [week for one in at if (week := work.book.confirmed(work.columns[one]).visible) is not None]
     return MarkedItem(
         work.title,
         tuple(entry.title for entry in work.entries),
         titles,
         work.week,
-        marked=int((work.course.enrolled & (work.state == State.MARKED)).sum()),
+        marked=int((work.course.enrolled & (work.state == CellState.MARKED)).sum()),
         awaiting=int((among & to_come).sum()),
         unmarked=int(unmarked.sum()),
         maximum=None if work.entries[at[0]].items[0].percent else reading.maximum,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from engine.exports.course_files import first_moment, log_reach
-from engine.exports.export import State
+from engine.exports.export import CellState
 from engine.exports.marks.markbook import Markbook
 
 NEARLY_ALL = 0.9
@@ -27,7 +27,7 @@ def submissions_as_of(book: Markbook, at: int) -> datetime | None:
     handed_in = book.handed_in[:, at]
     if logs and not np.isnat(handed_in).all():
         # Work that is handed in on paper, or by one student for a group, leaves marks without submissions.
-        earned = (book.state[:, at] >= State.UNRELEASED) & (book.points[:, at] != 0)
+        earned = (book.state[:, at] >= CellState.UNRELEASED) & (book.points[:, at] != 0)
         downloads = [
             file.download for file in course.files if file.download.export.kind == logs[0].export.kind
         ]

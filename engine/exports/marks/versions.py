@@ -14,8 +14,8 @@ from engine.course.findings import Choice
 from engine.course.settings import SETTINGS_FILE
 from engine.course.titles import numbers_in, pattern_of
 from engine.errors import InputError
-from engine.exports.export import State
-from engine.exports.marks.items import Entry
+from engine.exports.export import CellState
+from engine.exports.marks.items import CatalogueEntry
 from engine.exports.marks.markbook import Markbook
 from engine.exports.tables.read_tables import plain
 
@@ -99,7 +99,7 @@ def _complementary(book: Markbook, groups: Sequence[Versions]) -> Iterator[tuple
     enrolled = book.course.enrolled[:, None]
     # A student who opens the other version by mistake is left with a 0 in it.
     zero = (book.points == 0) & (book.word == "")
-    did, lacking = (book.state >= State.SUBMITTED) & ~zero, (book.state == State.MISSING) | zero
+    did, lacking = (book.state >= CellState.SUBMITTED) & ~zero, (book.state == CellState.MISSING) | zero
     done = np.column_stack([did[:, group.columns].any(axis=1) for group in groups]) & enrolled
     lacks = np.column_stack([lacking[:, group.columns].any(axis=1) for group in groups]) & enrolled & ~done
     lacks &= book.course.share(done, enrolled) > 0
@@ -184,7 +184,7 @@ def ask_about_renames(book: Markbook, items: list[int]) -> set[int]:
     return unsettled
 
 
-def _snapshots(book: Markbook, entry: Entry) -> list[int]:
+def _snapshots(book: Markbook, entry: CatalogueEntry) -> list[int]:
     files = [
         file for file, item in entry.appearances if file.download.export.snapshot and not item.from_file_name
     ]

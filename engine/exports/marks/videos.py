@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from engine.exports.export import State
+from engine.exports.export import CellState
 
 FASTEST = 2.5
 """No player runs faster, so a stretch that passed more quickly was skipped."""
@@ -28,7 +28,7 @@ def watched(plays: pd.DataFrame) -> pd.DataFrame:
     points = 100 * rows.pop("progress").fillna(pd.Series(seconds, dtype=float) / lengths).clip(0, 1)
     # Someone who pressed play, with no record of how far they got, is not said to have watched nothing.
     return rows.assign(
-        points=points, state=np.where(points.isna(), State.SUBMITTED, State.MARKED), comment=""
+        points=points, state=np.where(points.isna(), CellState.SUBMITTED, CellState.MARKED), comment=""
     )
 
 

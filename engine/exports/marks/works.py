@@ -15,9 +15,9 @@ from engine.course.findings import Choice
 from engine.course.settings import SETTINGS_FILE
 from engine.course.syllabus import moment_of
 from engine.errors import InputError
-from engine.exports.export import State
+from engine.exports.export import CellState
 from engine.exports.marks.columns import Reading, score_columns
-from engine.exports.marks.items import Entry, merged
+from engine.exports.marks.items import CatalogueEntry, merged
 from engine.exports.marks.markbook import Markbook
 from engine.exports.marks.submissions import submissions_as_of
 from engine.exports.marks.versions import Versions, ask_about_renames, group_versions, is_resit
@@ -25,7 +25,13 @@ from engine.exports.tables.read_tables import plain
 from engine.short_list import some
 
 WEEK_IN_TITLE = re.compile(r"(?:week|\bwk|woche|semana|semaine|第(?=\s*\d+\s*周))\s*(\d+)", re.I)
-RANKS = {State.NOT_SET: 1, State.MISSING: 2, State.EXCUSED: 3, State.SUBMITTED: 5, State.UNRELEASED: 6}
+RANKS = {
+    CellState.NOT_SET: 1,
+    CellState.MISSING: 2,
+    CellState.EXCUSED: 3,
+    CellState.SUBMITTED: 5,
+    CellState.UNRELEASED: 6,
+}
 """Which version counts. A mark is above them all, but a 0 gives way to work still to be marked."""
 ZERO_RANK, MARK_RANK = 4, 7
 FEW_ITEMS = 3
@@ -46,7 +52,7 @@ class MergedWork:
         """Students by its columns."""
         self.state = self.states[np.arange(len(self.states)), self.best(self.states)]
         """Each student's, counting the marks that wait for confirmation."""
-        self.state[named_students(book, self.title, self.settings.excused)] = State.EXCUSED
+        self.state[named_students(book, self.title, self.settings.excused)] = CellState.EXCUSED
         self.handed_in = np.fmin.reduce(book.handed_in[:, self.columns], axis=1)
         self.first_marked = np.fmin.reduce(book.first_marked[:, self.columns], axis=1)
         self.unsure = book.unsure[:, self.columns].any(axis=1)
@@ -58,7 +64,7 @@ class MergedWork:
         score, worded = self.book.score[:, self.columns], self.book.word[:, self.columns] != ""
         ranks = np.select([states == state for state in RANKS], list(RANKS.values()), 0)
         marks = np.where((score == 0) & ~worded, ZERO_RANK, MARK_RANK + np.nan_to_num(score))
-        return np.asarray(np.where(states == State.MARKED, marks, ranks).argmax(axis=1))
+        return np.asarray(np.where(states == CellState.MARKED, marks, ranks).argmax(axis=1))
 
     @cached_property
     def settings(self) -> ItemSettings:
@@ -87,7 +93,7 @@ class MergedWork:
 
     @cached_property
     def submissions_as_of(self) -> datetime | None:
-        used = [at for at in self.first_sittings if (self.book.state[:, at] >= State.SUBMITTED).any()]
+        used = [at for at in self.first_sittings if (self.book.state[:, at] >= CellState.SUBMITTED).any()]
         moments = [submissions_as_of(self.book, at) for at in used or self.first_sittings]
         return None if None in moments else min(filter(None, moments))
 
@@ -98,7 +104,7 @@ class MergedWork:
     @cached_property
     def set_for(self) -> NDArray[np.bool_]:
         late = (self.course.students["joined_week"] > (self.week or np.inf)).to_numpy()
-        return np.asarray(~late & (self.state != State.NOT_SET))
+        return np.asarray(~late & (self.state != CellState.NOT_SET))
 
     @cached_property
     def week(self) -> int | None:
@@ -109,7 +115,7 @@ class MergedWork:
             stated.insert(0, min(max(1, Calendar.of(settings).week_of(self.closes)), settings.weeks))
         if week := self.settings.week or next(iter(stated), None):
             return week
-        marked = (self.state == State.MARKED).sum()
+        marked = (self.state == CellState.MARKED).sum()
         handed_in = self.handed_in_week[~np.isnat(self.handed_in)]
         # One or two who work ahead do not make an item due.
         if len(handed_in) and len(handed_in) >= max(0.1 * course.enrolled.sum(), marked / 4):
@@ -172,13 +178,17 @@ def merge_works(book: Markbook) -> list[MergedWork]:
 def _apply_settings(book: Markbook, at: int) -> None:
     entry, state = book.entries[at], book.state[:, at]
     if entry.settings.released is not None:
-        state[state >= State.UNRELEASED] = State.MARKED if entry.settings.released else State.UNRELEASED
+        state[state >= CellState.UNRELEASED] = (
+            CellState.MARKED if entry.settings.released else CellState.UNRELEASED
+        )
         book.seen_by_student[:, at] = entry.settings.released
     if book.assessment((entry.title,)).hidden:
-        state[state >= State.UNRELEASED] = State.UNRELEASED
-    state[named_students(book, entry.title, entry.settings.excused)] = State.EXCUSED
+        state[state >= CellState.UNRELEASED] = CellState.UNRELEASED
+    state[named_students(book, entry.title, entry.settings.excused)] = CellState.EXCUSED
     if entry.settings.section:
-        state[~_in_section(book.course.students["section"], entry) & (state <= State.MISSING)] = State.NOT_SET
+        state[~_in_section(book.course.students["section"], entry) & (state <= CellState.MISSING)] = (
+            CellState.NOT_SET
+        )
 
 
 def named_students(book: Markbook, title: str, student_ids: Sequence[str]) -> NDArray[np.bool_]:
@@ -190,7 +200,7 @@ def named_students(book: Markbook, title: str, student_ids: Sequence[str]) -> ND
     return ids.isin(student_ids) if student_ids else np.zeros(len(ids), dtype=bool)
 
 
-def _in_section(sections: "pd.Series[str]", entry: Entry) -> NDArray[np.bool_]:
+def _in_section(sections: "pd.Series[str]", entry: CatalogueEntry) -> NDArray[np.bool_]:
     wanted = plain(entry.settings.section or "")
     names = [name for name in sections.unique() if wanted in map(plain, [name, *name.split(",")])]
     if not names:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.exports.export import ACTIONS, Action, Export, Item, Listing, State, span_of
+from engine.exports.export import ACTIONS, Action, CellState, Export, Item, Listing, span_of
 from engine.exports.people import is_test_account, people_in
 from engine.exports.readers.gradebook import (
     NUMERIC,
@@ -122,7 +122,7 @@ def _without_pending(grid: Grid, columns: list[Column]) -> list[Column]:
         score = 100 * got / np.where(of > ROUNDING, of, np.nan)
         return np.isclose(score, total, rtol=0, atol=ROUNDING, equal_nan=True)
 
-    unexplained = gives(final, earned, ((states != State.EXCUSED) @ tops)[:, None]) & ~gives(
+    unexplained = gives(final, earned, ((states != CellState.EXCUSED) @ tops)[:, None]) & ~gives(
         current, earned, marked
     )
     # Without the unposted totals, a hidden mark looks the same, and is as well left alone.

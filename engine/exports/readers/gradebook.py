@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from engine.course.export_settings import ItemSignal
-from engine.exports.export import Export, Item, Listing, State, conformed
+from engine.exports.export import CellState, Export, Item, Listing, conformed
 from engine.exports.people import each
 from engine.exports.tables.read_tables import BLANKS, as_percentage, numbers, plain
 from engine.exports.tables.source import Grid, Source, respaced, spellings
@@ -78,17 +78,17 @@ def read_cells(
     codes, texts = pd.factorize(cells.to_numpy(object))
     texts = np.array([as_percentage(unicodedata.normalize("NFKC", text)) for text in texts], object)
     states = np.array([_state(text) for text in texts], dtype=np.int8)
-    numeric = np.where(states == State.MARKED, texts, "")
+    numeric = np.where(states == CellState.MARKED, texts, "")
     points = numbers(pd.Series(numeric[codes], cells.index, object, cells.name), path).to_numpy()
     return states[codes], np.asarray(points, np.float64), [text.endswith("%") for text in numeric if text]
 
 
-def _state(text: str) -> State:
+def _state(text: str) -> CellState:
     if NUMERIC.fullmatch(text):
-        return State.MARKED
+        return CellState.MARKED
     if EXCUSED.fullmatch(text):
-        return State.EXCUSED
-    return State.MISSING if text.lower() in BLANKS or NOT_DONE.fullmatch(text) else State.SUBMITTED
+        return CellState.EXCUSED
+    return CellState.MISSING if text.lower() in BLANKS or NOT_DONE.fullmatch(text) else CellState.SUBMITTED
 
 
 def words_in(cells: "pd.Series[str]") -> "pd.Series[bool]":
@@ -96,7 +96,7 @@ def words_in(cells: "pd.Series[str]") -> "pd.Series[bool]":
     texts = [
         text
         for text in cells.unique()
-        if _state(as_percentage(unicodedata.normalize("NFKC", text))) is State.SUBMITTED
+        if _state(as_percentage(unicodedata.normalize("NFKC", text))) is CellState.SUBMITTED
     ]
     return cells.isin([text for text in texts if not AWAITING.fullmatch(text)])
 
@@ -166,7 +166,7 @@ def _without_clashes(
     )
     clash = (cells.transform("nunique") > 1).reindex(marks.index, fill_value=False).astype(bool)
     return marks.assign(
-        state=marks["state"].mask(clash, State.SUBMITTED),
+        state=marks["state"].mask(clash, CellState.SUBMITTED),
         points=marks["points"].mask(clash),
         word=marks["word"].mask(clash, ""),
     )
@@ -195,8 +195,8 @@ def _read(column: Column, path: Path) -> tuple[Item, pd.DataFrame]:
     states, points, percentages = read_cells(cells, path)
     worded = words_in(cells).to_numpy()
     if item.scale:
-        worded = worded | (states == State.MARKED)
-        states[worded], points = State.SUBMITTED, np.full(len(cells), np.nan)
+        worded = worded | (states == CellState.MARKED)
+        states[worded], points = CellState.SUBMITTED, np.full(len(cells), np.nan)
     elif item.percent or (percentages and all(percentages)):
         item = replace(item, percent=True, maximum=100)
     elif any(percentages):
@@ -204,9 +204,9 @@ def _read(column: Column, path: Path) -> tuple[Item, pd.DataFrame]:
         points = np.where(in_percent, points * (item.maximum or np.nan) / 100, points)
     cells = one_spelling(cells[worded]).reindex(cells.index, fill_value="")
     if column.submitted is not None:
-        states[column.submitted.to_numpy() & (states == State.MISSING)] = State.SUBMITTED
+        states[column.submitted.to_numpy() & (states == CellState.MISSING)] = CellState.SUBMITTED
     if column.unreleased is not None:
-        states[column.unreleased.to_numpy() & (worded | (states == State.MARKED))] = State.UNRELEASED
+        states[column.unreleased.to_numpy() & (worded | (states == CellState.MARKED))] = CellState.UNRELEASED
     given = {
         "word": cells,
         "comment": column.comments,

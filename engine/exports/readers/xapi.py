@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from engine.errors import InputError
-from engine.exports.export import Export, Item, State, span_of
+from engine.exports.export import CellState, Export, Item, span_of
 from engine.exports.people import people_of
 from engine.exports.readers.gradebook import mark_rows
 from engine.exports.readers.markup import plain_text
@@ -110,7 +110,11 @@ def _export(source: Source, statements: list[Statement], more: bool) -> Export:
         items=tuple(items.values()),
         plays=played.assign(item=played["item"].map(positions)) if plays else None,
         marks=mark_rows(
-            scored["person"], scored["item"].map(positions), State.MARKED, scored["points"], at=scored["at"]
+            scored["person"],
+            scored["item"].map(positions),
+            CellState.MARKED,
+            scored["points"],
+            at=scored["at"],
         )
         if scores
         else None,

@@ -11,7 +11,7 @@ from engine.course.findings import Choice
 from engine.course.settings import SETTINGS_FILE, CourseSettings
 from engine.errors import InputError
 from engine.exports.course_files import CourseFiles
-from engine.exports.export import Listing, State
+from engine.exports.export import CellState, Listing
 from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.identity.directory import differ
 from engine.exports.people import Person, each
@@ -85,7 +85,7 @@ def with_teachers_held(course: CourseFiles, findings: FindingsBuilder) -> pd.Dat
     held = students["held"].to_numpy(bool, copy=True)
     unproven = students["left_week"].isna().to_numpy() & ~held & ~students.index.isin(_staying(course))
     for _, rows in course.each("marks"):
-        unproven[rows["student"][rows["state"] >= State.SUBMITTED]] = False
+        unproven[rows["student"][rows["state"] >= CellState.SUBMITTED]] = False
     for student_id, email, name in students.loc[unproven, ["email", "name"]].itertuples():
         student = Person(student_id, email=email, name=name)
         if any(not differ(student, teachers[key], ["email"]) for key in name_keys(name) & teachers.keys()):

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from engine.course.confirmation import Change, Reply
+from engine.course.confirmation import Acceptance, Change
 from engine.course.signals import POSITION
 from engine.folder.answering import answer_marks
 from engine.folder.answers import answer
@@ -151,7 +151,7 @@ class Folder:
     def waiting(self):
         return {item.title: item for item in self.told().findings.confirmation.items}
 
-    def confirm(self, *changes, reply=Reply.YES):
+    def confirm(self, *changes, reply=Acceptance.YES):
         answer_marks(self.load(), reply, [Change.typed(change) for change in changes])
         return self
 

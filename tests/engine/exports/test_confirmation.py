@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from engine.course.confirmation import Change, Reply
+from engine.course.confirmation import Acceptance, Change
 from engine.course.gradebook import Progress
 from engine.errors import InputError
 from engine.folder.confirmation_text import item_text
@@ -143,7 +143,9 @@ def homework_term(course, weeks):
         yield course.put(f"week-{week:02}/g.csv", gradebook(marks, names=names)), scores
 
 
-@pytest.mark.parametrize(("reply", "asked"), [(Reply.YES, 5), (Reply.ALIKE, 1), (Reply.NEVER_HIDES, 1)])
+@pytest.mark.parametrize(
+    ("reply", "asked"), [(Acceptance.YES, 5), (Acceptance.ALIKE, 1), (Acceptance.NEVER_HIDES, 1)]
+)
 def test_answers_are_carried_to_like_items(course, reply, asked):
     confirmations = []
     for week, (_, scores) in enumerate(homework_term(course, 5), 1):
@@ -161,7 +163,7 @@ def test_answers_are_carried_to_like_items(course, reply, asked):
 
 def test_a_carried_maximum_that_does_not_fit_is_asked_about(course):
     labs = {"Assignment: Lab 1 (Real)": [12, 19, 16]}
-    course.put("week-01/g.csv", gradebook(labs)).confirm(reply=Reply.NEVER_HIDES)
+    course.put("week-01/g.csv", gradebook(labs)).confirm(reply=Acceptance.NEVER_HIDES)
     labs |= {
         f"Assignment: Lab {at} (Real)": marks
         for at, marks in ((2, [9, 18, 7]), (3, [33, 47, 18]), (4, [4, 5, 3]))

@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from engine.course.confirmation import Reply
+from engine.course.confirmation import Acceptance
 from engine.course.gradebook import Progress
 from engine.folder.answering import answer_marks, record
 from engine.folder.contents import read_contents
@@ -54,7 +54,7 @@ def test_no_proposed_answer_loses_data_or_breaks_the_course(course, seed):
         if found.findings.questions:
             found = record(found, found.findings.questions[0].choices[:1])
         elif found.findings.confirmation.items:
-            proposed, found = found.table, answer_marks(found, Reply.YES)
+            proposed, found = found.table, answer_marks(found, Acceptance.YES)
             assert np.array_equal(course.told().table.values, proposed.values, equal_nan=True)
     told = course.told()
     assert not told.findings.questions and not told.findings.confirmation.items

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.exports.export import ACTIONS, Action, Export, Item, Material, State, span_of
+from engine.exports.export import ACTIONS, Action, CellState, Export, Item, Material, span_of
 from engine.exports.people import people_of
 from engine.exports.readers.columns import SAMPLE
 from engine.exports.readers.gradebook import mark_rows
@@ -137,7 +137,7 @@ def clicks_of(
         events=pd.DataFrame({"person": person, "at": at, "action": action, "count": 1})[real],
         places=frozenset(numbered.get(example[2], example[2]) for example in examples),
         items=tuple(Item(title, mention=True) for title in work),
-        marks=mark_rows(person[handed_in], item, State.SUBMITTED, np.nan, at=at[handed_in]),
+        marks=mark_rows(person[handed_in], item, CellState.SUBMITTED, np.nan, at=at[handed_in]),
         materials=tuple(Material(title, video=bool(VIDEO.search(title))) for title in read),
         opened=opened.groupby(["person", "material"], as_index=False).min(),
     )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from engine.course.settings import CourseSettings
-from engine.exports.export import Export, Item, Listing, State, span_of
+from engine.exports.export import CellState, Export, Item, Listing, span_of
 from engine.exports.people import HEADERS, people_in
 from engine.exports.readers.gradebook import mark_rows
 from engine.exports.readers.markup import plain_text
@@ -53,7 +53,7 @@ def read_completion(source: Source) -> Export | None:
         items.append(
             Item(title, "video", 100, True, week=week) if video else Item(title, week=week, mention=True)
         )
-        state = np.where(done, State.MARKED if video else State.SUBMITTED, State.MISSING)
+        state = np.where(done, CellState.MARKED if video else CellState.SUBMITTED, CellState.MISSING)
         when = times.iloc[number * len(done) : (number + 1) * len(done)].where(done).to_numpy()
         rows = mark_rows(persons, number, state, np.where(done & video, 100, np.nan), at=when)
         frames.append(rows if video else rows[done])

@@ -6,7 +6,7 @@ from pathlib import Path
 import openpyxl
 
 from engine.course.settings import parse_settings
-from engine.exports.export import State
+from engine.exports.export import CellState
 from engine.exports.registry import read_file
 from tests.engine.exports.made_up import START
 
@@ -27,7 +27,7 @@ def cells(export):
     """For each piece of work, each row's points, word or state."""
     return {
         item.title: [
-            row.points if row.state == State.MARKED else row.word or State(row.state).name
+            row.points if row.state == CellState.MARKED else row.word or CellState(row.state).name
             for row in export.marks[export.marks["item"] == at].itertuples()
         ]
         for at, item in enumerate(export.items)
