@@ -13,6 +13,7 @@ from bot.cli.output import print_table, printable, remark
 from engine.course.findings import Findings
 from engine.errors import InputError
 from engine.feedback.week import VERDICTS, StudentPlan, WeekPlan
+from engine.short_list import some
 
 app = typer.Typer()
 
@@ -29,10 +30,13 @@ def preview(
     """Show the week's messages. Contacts nobody and stores nothing."""
     from bot.workflows.outputs import Outputs
     from bot.workflows.week.planning import preview_week
+    from engine.feedback.no_message import why_nobody, why_withheld
 
     outputs = Outputs([(html, ".html")], reads=[course, model])
     planned = preview_week(course, week, model)
     students = _chosen(planned.plan, student, course)
+    ids = [each.student_id for each in students]
+    withheld = {who: why_withheld(planned.withheld[who]) for who in ids if who in planned.withheld}
     if html:
         from engine.feedback.page import preview_page
         from engine.wording import Wording
@@ -45,7 +49,7 @@ def preview(
             planned.names,
             planned.forecasts,
             Wording(course),
-            {},
+            withheld,
         )
         outputs.write({html: page})
         remark(f"Wrote {html}. It shows risks and marks, so share it only with staff.")
@@ -53,11 +57,11 @@ def preview(
         rows = ((each.student_id, each.verdict, each.text) for each in students)
         print_table(("student_id", "verdict", "text"), rows, form)
     elif not html:
-        _print_messages(students, planned.names)
+        _print_messages(students, planned.names, withheld)
     if not students:
-        from engine.feedback.page import why_nobody
-
         remark(why_nobody(planned.settings, planned.plan.week))
+    if withheld:
+        remark(f"These will not be sent, as things stand: {some(withheld, 20)}.")
     _sum_up(planned.plan.week, students, planned.findings, course)
 
 
@@ -73,11 +77,15 @@ def _chosen(plan: WeekPlan, student_id: str | None, course: Path) -> list[Studen
     )
 
 
-def _print_messages(students: Sequence[StudentPlan], names: Mapping[str, str]) -> None:
+def _print_messages(
+    students: Sequence[StudentPlan], names: Mapping[str, str], withheld: Mapping[str, str]
+) -> None:
     for student in students:
         name = names.get(student.student_id, "")
         who = " ".join(f"{student.student_id} {name if name != student.student_id else ''}".split())
-        print(printable(f"=== {who}: {student.verdict} ===\n{student.text}\n"))
+        why = withheld.get(student.student_id)
+        caution = f"[This will not be sent. {why}]\n" if why else ""
+        print(printable(f"=== {who}: {student.verdict} ===\n{caution}{student.text}\n"))
 
 
 def _sum_up(week: int, students: Sequence[StudentPlan], findings: Findings, course: Path) -> None:

@@ -43,6 +43,13 @@ def _open(course: Path) -> "tuple[Runtime, int]":
     return runtime, open_study(runtime, course)
 
 
+def _open_recorded(course: Path) -> "tuple[Runtime, int]":
+    from bot.workflows.study.running import require_recorded
+
+    require_recorded(course)
+    return _open(course)
+
+
 def _show(results: "Table", form: Format) -> None:
     if form is Format.table:
         print(printable(results.title))
@@ -98,11 +105,23 @@ def assign(
     listing: Annotated[
         bool, typer.Option("--list", help="Print each student's arm, not the balance.")
     ] = False,
+    correct: Annotated[
+        str | None,
+        typer.Option(metavar="REASON", help="Give the arms afresh after a slip. The report will say so."),
+    ] = None,
     form: FormatOption = Format.table,
 ) -> None:
-    """Give each student an arm, and show the balance. An arm is given once, and never changes."""
+    """Give each student an arm, and show the balance. Once a weekly message has gone, no arm changes."""
     from bot.workflows.study.running import assign_arms
 
+    if correct is not None:
+        from bot.cli.terminal import at_terminal
+        from bot.workflows.study.correction import correct_arms
+        from engine.study import analysis
+
+        with at_terminal(course) as actor:
+            correction = correct_arms(actor, correct)
+        remark(analysis.remark("corrected", correction=correction))
     assigned = assign_arms(_runtime(), course)
     if listing:
         print_table(("student_id", "arm"), assigned.arms.items(), form)
@@ -224,7 +243,7 @@ def analyze(
 
         if control or any(headers.values()):
             raise InputError("--control and the column options are for a file. A course has them in [study].")
-        analysis = analyse_course(*_open(source), outcome or POST)
+        analysis = analyse_course(*_open_recorded(source), outcome or POST)
     elif outcome:
         raise InputError("--outcome is for a course. For a file, name the columns with --pre and --post.")
     else:
@@ -255,7 +274,7 @@ def report(
     """One self-contained page, from participant flow to methods."""
     from bot.workflows.study.results import write_report
 
-    write_report(*_open(course), out, tables=tables)
+    write_report(*_open_recorded(course), out, tables=tables)
     remark(f"Wrote {out}" + (f", and the tables to {tables}." if tables else "."))
 
 
@@ -267,7 +286,7 @@ def export(
     """Tidy, pseudonymous files with a codebook. Only those who agreed to the research are in them."""
     from bot.workflows.study.results import write_export
 
-    for line in write_export(*_open(course), out):
+    for line in write_export(*_open_recorded(course), out):
         remark(line)
 
 

@@ -30,6 +30,7 @@ from bot.workflows.week import cycle
 from engine.course.calendar import Calendar
 from engine.course.settings import SETTINGS_FILE, read_settings
 from engine.folder.made_up import made_up_class, write_table
+from engine.study.record import MADE_UP
 from engine.wording import Wording
 
 STUDENTS, WEEKS, SEED = 62, 10, 7
@@ -89,7 +90,7 @@ class MadeUpTerm:
                 address = address_of(work, CHAT.name, str(student.student_id))
                 (question,) = conversation.start(work, address, code, student.name, "en")
                 press(work, address, question.buttons[0][0].action)
-                record_consent(work, student, self.random.random() < 0.96, "made-up")
+                record_consent(work, student, self.random.random() < 0.96, MADE_UP)
         return len(joining)
 
     def _run_week(self, week: int) -> tuple[list[Delivered], list[Delivered]]:
@@ -140,4 +141,4 @@ class MadeUpTerm:
         answers = self.folder / "cognitive-load.csv"
         pd.concat(rounds).to_csv(answers, float_format="%g")
         import_answers(self.runtime, self.course_id, "cognitive_load", answers)
-        write_report(self.runtime, self.course_id, self.folder / REPORT, made_up=True)
+        write_report(self.runtime, self.course_id, self.folder / REPORT)

@@ -14,7 +14,7 @@ BOT, FILE = "bot", "file"
 
 
 class Design(Row, table=True):
-    """The design as it stood when arms were first given. From then on it is locked."""
+    """The design that the arms were given by. It is locked, but for a recorded correction."""
 
     course_id: int = Field(foreign_key="courserun.id", ondelete="CASCADE", unique=True)
     at: datetime

@@ -7,6 +7,7 @@ from engine import charts
 from engine.course.findings import Findings
 from engine.course.settings import CourseSettings
 from engine.feedback.deadlines import standing_values
+from engine.feedback.no_message import why_nobody
 from engine.feedback.pictures import class_trend_figure, dendrogram_figure
 from engine.feedback.week import StudentPlan, Verdict, WeekPlan
 from engine.grades.result import Forecast
@@ -69,11 +70,6 @@ def preview_page(
         why_nobody=why_nobody(settings, plan.week),
         cuts={"warn": 100 * WARN_FROM, "keep": 100 * KEEP_UNTIL},
     )
-
-
-def why_nobody(settings: CourseSettings, week: int) -> str:
-    """Why a week has no messages to show."""
-    return " ".join(Wording().render("pages/preview_nobody.txt", study=settings.study, week=week).split())
 
 
 def explanation(verdict: Verdict, risk: float, by_marks: bool) -> str:

@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from datetime import date
 
 import pandas as pd
+from pydantic import BaseModel
 
 from engine.course.settings import CourseSettings
 from engine.course.study_settings import Measure, StudySettings
 from engine.study.instrument import Instrument
+
+MADE_UP = "made-up"
+"""The version of a consent that no real student gave, such as the demo's."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,19 @@ class Version:
     week: int
     model: str
     templates: str
+
+
+class Correction(BaseModel, frozen=True):
+    """The arms were given afresh, before any weekly message had gone."""
+
+    on: date
+    reason: str
+    changes: tuple[str, ...]
+    """To the design. There are none if only the roster was wrong."""
+    moved: int
+    """Students whose arm or treatment changed."""
+    after_a_draft: bool
+    """Staff could already see risks under the earlier arms."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +65,11 @@ class StudyRecord:
     not_taken: tuple[str, ...]
     """Why the pre-test or the post-test has no marks yet."""
     notes: tuple[str, ...]
+    corrections: tuple[Correction, ...]
+
+    @property
+    def made_up(self) -> bool:
+        return bool(self.students["consent_version"].eq(MADE_UP).any())
 
     @property
     def arms(self) -> list[str]:

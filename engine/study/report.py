@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from engine.charts import svg
 from engine.study import figures, record_tables
-from engine.study.analysis import Analysis, attrition, class_caution
+from engine.study.analysis import Analysis, attrition, class_caution, remark
 from engine.study.analysis_tables import analysis_tables, attrition_table
 from engine.study.ancova import NotEstimableError
 from engine.study.outcomes import Outcome, analyse_outcome, outcomes
@@ -46,7 +46,8 @@ class Results:
             self.accuracy,
             self.versions,
         ]
-        return [table for table in every if table.rows]
+        prefix = "Made-up data. " * self.record.made_up
+        return [replace(table, title=prefix + table.title) for table in every if table.rows]
 
 
 def results_of(record: StudyRecord) -> Results:
@@ -73,7 +74,7 @@ def _finding(record: StudyRecord, outcome: Outcome) -> Finding:
     return Finding(outcome, analysis_tables(analysis), analysis)
 
 
-def render_report(results: Results, *, made_up: bool = False) -> str:
+def render_report(results: Results) -> str:
     record = results.record
     sent_about = sorted(record.weeks.loc[record.weeks["sent"], "week"].unique())
     # A baseline week with nothing sent is a row of zeros, which only the saved table needs.
@@ -84,10 +85,12 @@ def render_report(results: Results, *, made_up: bool = False) -> str:
         results=results,
         record=record,
         design=record.design,
-        made_up=made_up,
+        made_up=record.made_up,
+        corrections=[remark("corrected", correction=each) for each in record.corrections],
         delivery=delivery,
         sent_about=sent_about,
         shown=shown,
+        made_up_note=remark("made_up"),
         design_notes=class_caution(results.findings[0].outcome.students),
         most_points=figures.MOST_POINTS,
         plots={

@@ -77,6 +77,7 @@ def made_up_record(students=120, weeks=12):
         measures={},
         not_taken=(),
         notes=(),
+        corrections=(),
     )
 
 

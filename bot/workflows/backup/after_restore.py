@@ -101,8 +101,6 @@ def _close_calls(work: Work, course: CourseRun, since: datetime, until: datetime
         for turn, moment in enumerate(current.calls)
         if moment <= until or current.calls[0] > since
     ]
-    if until >= send_time(course.settings, max(study.baseline_weeks - 1, 0)):
-        names.append("consent")
     insert_new(work.session, Call, [{"course_id": course.id, "name": name} for name in names])
     ours = (col(Call.course_id) == course.id) & col(Call.name).in_(names)
     work.session.exec(update(Call).where(ours).values(done=True))

@@ -1,4 +1,4 @@
-"""Storing each student's arm, once."""
+"""Storing each student's arm, and locking the design."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -34,9 +34,8 @@ def arms_of(students: Mapping[str, Enrolment]) -> dict[str, str]:
     return {student: enrolment.arm for student, enrolment in students.items() if enrolment.arm}
 
 
-def check_unchanged(course: CourseRun, locked: Design) -> None:
-    """Refuse a design under which a late joiner would be treated unlike their classmates."""
-    then, now = locked.settings, design_of(course.settings, course.folder)
+def changes_to(then: StudySettings, now: StudySettings) -> list[tuple[str, object, object]]:
+    """Each setting, before and after, by which a late joiner would be treated unlike their classmates."""
     changes: list[tuple[str, object, object]]
     changes = [("assignment", then.method, now.method), ("arms", sorted(then.arms), sorted(now.arms))]
     if then.method == "individual":
@@ -47,16 +46,23 @@ def check_unchanged(course: CourseRun, locked: Design) -> None:
         # An arm may gain a section that opened late.
         if not set(map(label_key, was.sections)) <= set(map(label_key, arm.sections)):
             changes.append((f"arms.{name}.sections", list(was.sections), list(arm.sections)))
-    for key, before, after in changes:
-        if before != after:
-            raise InputError(
-                f"{Path(course.folder, SETTINGS_FILE)}: study.{key} was {before!r} when the arms were given "
-                f"on {locked.at:%Y-%m-%d}, and is locked. Put it back, or start afresh with a new course id."
-            )
+    return [(key, before, after) for key, before, after in changes if before != after]
 
 
-def give_arms(work: Work, course: CourseRun, students: "pd.DataFrame") -> int:
-    """Assign the roster's students who have no arm, and lock the design. Returns how many."""
+def check_unchanged(course: CourseRun, locked: Design) -> None:
+    for key, before, _ in changes_to(locked.settings, design_of(course.settings, course.folder)):
+        raise InputError(
+            f"{Path(course.folder, SETTINGS_FILE)}: study.{key} was {before!r} when the arms were given "
+            f"on {locked.at:%Y-%m-%d}, and is locked. Put it back. Or, if that was a slip and no weekly "
+            f'message has gone yet, run: headway study assign {course.folder} --correct "what was wrong"'
+        )
+
+
+def give_arms(work: Work, course: CourseRun, students: "pd.DataFrame", *, afresh: bool = False) -> int:
+    """Assign the roster's students who have no arm, and lock the design. Returns how many.
+
+    Once it is locked they count as late joiners, unless the whole class is being assigned `afresh`.
+    """
     from engine.study.assignment import assign
     from engine.study.measures import read_measure
 
@@ -78,8 +84,9 @@ def give_arms(work: Work, course: CourseRun, students: "pd.DataFrame") -> int:
         return 0
     for student, arm in given.items():
         enrolments[student].arm, enrolments[student].treatment = arm, design.arms[arm].treatment
+    late = locked is not None and not afresh
     placements = [
-        {"enrolment_id": enrolments[student].id, "section": enrolments[student].section, "late": bool(locked)}
+        {"enrolment_id": enrolments[student].id, "section": enrolments[student].section, "late": late}
         for student in given
     ]
     insert_new(work.session, Placement, placements)

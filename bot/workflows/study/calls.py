@@ -1,24 +1,25 @@
 """What the study sends unasked: the research question, questionnaires and their reminders."""
 
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from sqlalchemy import ColumnElement, exists
 from sqlmodel import col, select
 
 from bot.store.database import insert_new
-from bot.store.messages import RESEARCH, Purpose
+from bot.store.messages import RESEARCH, Message, Purpose
 from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link, Person, Recipient
 from bot.store.study import Call, Consent, locked_design
 from bot.store.work import Work
 from bot.workflows.notices import tell_staff, write_to
 from bot.workflows.study.answering import Sitting, instrument_for
 from bot.workflows.study.consent import research_question
-from engine.course.timetable import send_time
+from engine.course.timetable import send_time, waking
 from engine.errors import InputError
 from engine.study.schedule import Round, open_rounds
 
+TIME_TO_ANSWER = timedelta(days=1)
 BATCH = 150
 """Students looked at in one turn, so that a large class never keeps the bot from answering."""
 
@@ -35,8 +36,11 @@ def make_calls(work: Work, course: CourseRun) -> None:
         due[f"{current.name}:{current.week}:{turn}"] = partial(_call_to_round, work, course, current, turn)
     if baseline < week <= settings.weeks:
         due["arms"] = partial(_check_arms, work, course)
-    if work.now >= send_time(settings, max(baseline - 1, 0)) and week <= settings.weeks:
-        due["consent"] = partial(_ask_the_silent, work, course)
+    asks_from = send_time(settings, max(baseline - 1, 0))
+    if asks_from <= work.now == waking(settings, work.now) and week <= settings.weeks:
+        # Daily, since students go on joining.
+        today = work.now.astimezone(course.calendar.zone).date()
+        due[f"consent:{today}"] = partial(_ask_the_silent, work, course, asks_from)
     if not due:
         return
     found = select(Call).where(Call.course_id == course.id, col(Call.name).in_(due))
@@ -66,11 +70,15 @@ def _call_to_round(work: Work, course: CourseRun, current: Round, turn: int, cal
             write_to(work, student, key, Purpose.QUESTIONNAIRE, step, **delivery)
 
 
-def _ask_the_silent(work: Work, course: CourseRun, call: Call) -> None:
-    """Once, for those who let the question pass or joined before there was a study."""
+def _ask_the_silent(work: Work, course: CourseRun, asks_from: datetime, call: Call) -> None:
+    """Once each, for those who let the question pass or joined before there was a study."""
     silent = ~exists().where(col(Consent.enrolment_id) == Enrolment.id)
-    a_day_in = col(Link.agreed_at) < work.now - timedelta(days=1)
-    for student, address in _next_students(work, course, call, silent & a_day_in):
+    asked = exists().where(col(Message.enrolment_id) == Enrolment.id, col(Message.topic) == RESEARCH)
+    waited = col(Link.agreed_at) < work.now - TIME_TO_ANSWER
+    if course.restored_at and course.restored_at >= asks_from:
+        # Anyone whose turn came before the restore may have been asked, with no record left of it.
+        waited &= col(Link.agreed_at) >= course.restored_at - TIME_TO_ANSWER
+    for student, address in _next_students(work, course, call, silent & ~asked & waited):
         key, question = f"research:{student.enrolment_id}", research_question(work.session, student)
         write_to(work, student, key, Purpose.INVITATION, question, topic=RESEARCH, address_id=address.id)
 

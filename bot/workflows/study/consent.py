@@ -81,7 +81,8 @@ def research_question(session: Session, student: Recipient) -> ResearchQuestion:
     settings, consent = student.course.settings, consent_of(session, student.enrolment_id)
     researcher = (settings.study.contact if settings.study else "") or settings.contact
     return ResearchQuestion(
-        say_to(student, "study.consent", researcher=researcher), consent.agreed if consent else None
+        say_to(student, "study.consent", researcher=researcher, channels=settings.channels),
+        consent.agreed if consent else None,
     )
 
 

@@ -20,6 +20,7 @@ from bot.store.study import Answer, Consent, ConsentForm, Placement, locked_desi
 from bot.store.work import Runtime
 from bot.workflows.privacy.erasure import forgotten_among
 from bot.workflows.study.arms import check_unchanged, design_of
+from bot.workflows.study.correction import corrections_of
 from bot.workflows.views.deliveries import delivery_query
 from engine.course.study_settings import StudySettings, label_key
 from engine.errors import InputError
@@ -27,7 +28,7 @@ from engine.folder.load import load_roster
 from engine.study.analysis import remark
 from engine.study.balance import TRAITS, traits_of
 from engine.study.measures import Marks, NotTakenError, read_measure
-from engine.study.record import Outside, StudyRecord, Version
+from engine.study.record import MADE_UP, Outside, StudyRecord, Version
 from engine.study.schedule import instrument_of
 
 HASH_SHOWN = 12
@@ -61,6 +62,7 @@ def gather(runtime: Runtime, course_id: int) -> Gathered:
         by_enrolment = students.set_index("enrolment_id")["pseudonym"]
         marks, not_taken = _marks(folder, design, everyone.index)
         forms = select(ConsentForm.version, ConsentForm.text).where(ConsentForm.course_id == course_id)
+        corrections = corrections_of(session, course)
         record = StudyRecord(
             settings=course.settings,
             design=design,
@@ -78,7 +80,10 @@ def gather(runtime: Runtime, course_id: int) -> Gathered:
             consent_forms=dict(session.exec(forms).all()),
             measures={name: found.made_of for name, found in marks.items()},
             not_taken=not_taken,
+            corrections=corrections,
             notes=(
+                *([remark("made_up")] if students["version"].eq(MADE_UP).any() else []),
+                *(remark("corrected", correction=each) for each in corrections),
                 *_strangers(session, course, marks, everyone.index),
                 *_partly_marked(marks, students.index),
             ),

@@ -29,9 +29,7 @@ def report_page(runtime: Runtime, course_id: int) -> str:
     return render_report(results_of(gather(runtime, course_id).record))
 
 
-def write_report(
-    runtime: Runtime, course_id: int, out: Path, *, tables: Path | None = None, made_up: bool = False
-) -> None:
+def write_report(runtime: Runtime, course_id: int, out: Path, *, tables: Path | None = None) -> None:
     """Write the page, and into the folder `tables` each table as CSV, Markdown and LaTeX."""
     from engine.study.report import render_report, results_of
 
@@ -41,7 +39,7 @@ def write_report(
         _check_own(tables, "flow.tex")
     gathered = gather(runtime, course_id)
     results = results_of(gathered.record)
-    files = {out: render_report(results, made_up=made_up)}
+    files = {out: render_report(results)}
     if tables:
         forms = FORMS.items()
         files |= {tables / f"{each.name}.{end}": form(each) for each in results.tables for end, form in forms}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
+from sqlalchemy import make_url
 from sqlmodel import col, select
 
 from bot.channels.registry import read_config
@@ -52,6 +53,24 @@ def open_study(runtime: Runtime, folder: Path) -> int:
     return course_id
 
 
+def require_recorded(folder: Path) -> None:
+    """Results come from the database. In the wrong one, opening the course would make a study of nobody."""
+    settings, config = read_settings(folder), read_config()
+    design_of(settings, folder)
+    if not config.database_is_unmade:
+        with read_only(config) as session:
+            if stored_course(session, settings):
+                return
+    url = make_url(config.database_url.get_secret_value())
+    beside = [path for path in sorted(folder.glob("*.db")) if str(path.resolve()) != url.database]
+    hint = f", such as sqlite:///{beside[0]}" if beside else ""
+    raise InputError(
+        f"The database {url.database}{f' on {url.host}' if url.host else ''} has no record of {folder}. "
+        f"Set HEADWAY_DATABASE_URL to the one that the course ran with{hint}. "
+        f"If the study has not begun, start with: headway study assign {folder}"
+    )
+
+
 def arm_sizes(folder: Path) -> dict[str, Size]:
     """The arms as they stand, or would if given today. It never creates a database."""
     settings, config = read_settings(folder), read_config()
@@ -96,7 +115,10 @@ def assign_arms(runtime: Runtime, folder: Path) -> Assigned:
         if design.method != "individual":
             implied = assign(design, roster[roster.index.isin(list(arms))], {})
             if moved := sum(arms[student] != given for student, given in implied.items()):
-                remarks.append(f"Now listed under another arm, but kept in their first: {moved}.")
+                remarks.append(
+                    f"Now listed under another arm, but kept in their first: {moved}. "
+                    "If the first was a slip, see --correct."
+                )
         return Assigned(arms, balance(traits, arm, in_contrast_order(design)), tuple(remarks))
 
 

@@ -18,6 +18,8 @@ class ClassHistory:
     assigned: bool = False
     """A study's arms are stored."""
     forgotten: frozenset[str] = frozenset()
+    withheld: Mapping[str, str] = field(default_factory=dict)
+    """Why this week's message will not go: "skipped", "stopped" or "unreachable". Only for a preview."""
 
 
 def with_note(text: str, note: str) -> str:

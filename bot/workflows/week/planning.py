@@ -24,6 +24,8 @@ class PlannedWeek:
     findings: Findings
     names: Mapping[str, str]
     forecasts: Mapping[str, Forecast]
+    withheld: Mapping[str, str]
+    """As in `ClassHistory`."""
 
 
 def plan_course(
@@ -36,7 +38,7 @@ def plan_course(
     audience = Audience(feedback_audience(course, past), past.languages)
     plan = plan_week(table, course.settings, model, past.history, audience, Wording(course.folder), now)
     names = dict(zip(table.students.index, table.students["name"], strict=True))
-    return PlannedWeek(course.settings, plan, course.findings, names, forecasts_for(course))
+    return PlannedWeek(course.settings, plan, course.findings, names, forecasts_for(course), past.withheld)
 
 
 def preview_week(folder: Path, week: int | None = None, model_file: Path | None = None) -> PlannedWeek:
@@ -102,11 +104,12 @@ def history_of(course: Course) -> ClassHistory:
         return ClassHistory()
     from bot.store.work import read_only
     from bot.workflows.courses.open import stored_course
-    from bot.workflows.week.recall_history import recall
+    from bot.workflows.week.recall_history import recall, withheld_from
 
     with read_only(config) as session:
         if (run := stored_course(session, course.settings)) is None:
             return ClassHistory()
         # Only in memory: the folder may be newer than the record.
         run.settings_text = (course.folder / "course.toml").read_text(encoding="utf-8-sig")
-        return recall(session, run, course.table.week, course.table.students.index)
+        past = recall(session, run, course.table.week, course.table.students.index)
+        return replace(past, withheld=withheld_from(session, run, course.table.week))

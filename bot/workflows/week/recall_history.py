@@ -6,7 +6,9 @@ from typing import cast
 
 from sqlmodel import Session, col, select
 
+from bot.outbox.audience import reachable
 from bot.outbox.gate import treatment_of
+from bot.outbox.queue import weekly_key_sql
 from bot.store.drafts import Adjustment, Draft
 from bot.store.messages import Message, Purpose, State
 from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link, Person
@@ -62,3 +64,28 @@ def recall(session: Session, course: CourseRun, week: int, student_ids: Iterable
         assigned=any(kind for _, kind, _ in stored),
         forgotten=frozenset(forgotten_among(session, course, student_ids)),
     )
+
+
+def withheld_from(session: Session, course: CourseRun, week: int) -> dict[str, str]:
+    """By student_id, why the week's message would not go to them as things stand."""
+    skipped = (
+        select(Adjustment.id)
+        .join(Draft)
+        .where(Adjustment.enrolment_id == Enrolment.id, col(Adjustment.skipped))
+        .where(Draft.week == week, ~col(Draft.rehearsal))
+    )
+    sent = select(Message.id).where(
+        Message.key == weekly_key_sql(Enrolment.id, str(week)), Message.state == State.SENT
+    )
+    rows = session.exec(
+        select(
+            Enrolment.student_id, skipped.exists(), Enrolment.stopped_at, reachable(course) | sent.exists()
+        ).where(Enrolment.course_id == course.id, Enrolment.role == STUDENT)
+    ).all()
+    # Before anyone has joined, a preview is for reading the wording, and marking every message says nothing.
+    begun = any(reached for *_, reached in rows)
+    return {
+        str(student): "skipped" if skip else "stopped" if stopped_at else "unreachable"
+        for student, skip, stopped_at, reached in rows
+        if skip or (not reached and (stopped_at or begun))
+    }

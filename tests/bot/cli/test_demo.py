@@ -1,7 +1,7 @@
 import json
 
 
-def test_the_demo_plays_a_term_and_leaves_a_folder_to_play_with(headway, tmp_path):
+def test_the_demo_plays_a_term_and_leaves_a_folder_to_play_with(headway, tmp_path, monkeypatch):
     (tmp_path / "headway-demo").mkdir()
     result = headway("demo")
     folder = tmp_path / "headway-demo-2"
@@ -11,3 +11,14 @@ def test_the_demo_plays_a_term_and_leaves_a_folder_to_play_with(headway, tmp_pat
     assert not (tmp_path / "headway.db").exists()
     assert len(json.loads(headway("preview", folder, "--week", 8, "--format", "json").out)) == 33
     assert len(json.loads(headway("predict", folder, "--format", "json").out)) == 33
+
+    for command in ("report", "analyze", "export"):
+        refused = headway("study", command, folder)
+        assert refused.code == 2 and f"has no record of {folder}" in refused.err
+        assert f"such as sqlite:///{folder / 'headway.db'}" in refused.err
+    assert not (tmp_path / "headway.db").exists() and not (tmp_path / "study-report.html").exists()
+    monkeypatch.setenv("HEADWAY_DATABASE_URL", f"sqlite:///{folder / 'headway.db'}")
+    assert headway("study", "report", folder, "--tables", "tables").code == 0
+    assert "The data in this report are made up" in (tmp_path / "study-report.html").read_text()
+    assert "Made-up data" in (tmp_path / "tables/flow.md").read_text()
+    assert "These data are made up" in headway("study", "analyze", folder).out

@@ -6,6 +6,7 @@ import pytest
 
 from engine.folder.made_up import made_up_class, write_table
 from tests.engine.exports.made_up import Folder, email, gradebook, log, steady, text
+from tests.support.term import running_term
 
 ODD_NAME = "</script><img src=x onerror=boom()> <3 & {{7*7}}"
 
@@ -93,3 +94,22 @@ def test_advice_quotes_what_the_downloads_hold(headway, tmp_path):
     message = headway("preview", course.path, "--student", "001").out
     assert "35% on “Lab 1”. The marker wrote: “Label the axes & give units.”" in message
     assert "0% on “Cells”. Look again at “What makes ATP?” Mitochondria do." in message
+
+
+async def test_a_message_that_will_not_go_is_marked_with_the_reason(headway, tmp_path):
+    async with running_term(tmp_path) as term:
+        course = term.course("bio", students=4)
+        tutor = await term.staff(course)
+        await term.end_week(course, 3)
+        assert "will not be sent" not in headway("preview", course.folder).out
+        users = await term.students(course, only=["s001", "s002", "s003"])
+        await term.say(tutor, "/skip s001")
+        await term.say(users["s002"], "/stop")
+    shown = headway("preview", course.folder)
+    _, *messages = shown.out.split("=== s00")
+    assert "skipped this student" in messages[0] and "stopped the messages" in messages[1]
+    assert "will not be sent" not in messages[2] and "can't be reached" in messages[3]
+    assert "as things stand: s001, s002, s004." in shown.err
+    headway("preview", course.folder, "--html", "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert "3 of the messages below will not be sent" in page and page.count("This will not be sent.") == 3

@@ -174,3 +174,15 @@ async def test_no_sequence_of_commands_brings_feedback_to_a_control_or_unwilling
         assert student_id == "s007" or not any(b.data.startswith("ack:") for m in got for b in m.buttons)
         assert not any(b'"your_weeks": {\n' in m.document for m in got if m.document)
     assert {row.treatment for row in record if row.student_id in ("s005", "s006", "s008")} == {"nothing"}
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+async def test_the_neutral_arm_is_greeted_as_the_feedback_arm_is(term, language):
+    table = made_up_class(4, 10, 1)
+    table.students[["name", "given_name"]] = [["Ada Madeup", ""], ["王小明", "小明"]] * 2
+    table.students["section"] = np.array(list("AACC"))
+    course = term.course("bio", settings=f'language = "{language}"\n{THREE_ARMS}', table=table)
+    tutor, users = await term.staff(course), await term.students(course)
+    await term.send_week(course, 3, tutor)
+    openings = [weekly(user)[0].text.split("\n\n")[:2] for user in users.values()]
+    assert openings[:2] == openings[2:] and "Ada Madeup" in openings[2][1]

@@ -156,8 +156,8 @@ async def pages(term, headway, tmp_path):
     )
     write_report(term.runtime, course.id, tmp_path / "early.html")
     write_marks(course).assign(consent="yes").to_csv(tmp_path / "forms.csv")
-    headway("study", "consent", course.folder, "forms.csv")
-    write_report(term.runtime, course.id, tmp_path / "late.html", made_up=True)
+    headway("study", "consent", course.folder, "forms.csv", "--version", "made-up")
+    write_report(term.runtime, course.id, tmp_path / "late.html")
     return tmp_path / "early.html", tmp_path / "late.html"
 
 

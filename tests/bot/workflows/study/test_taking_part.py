@@ -1,14 +1,18 @@
 """Research consent and questionnaires, as a student meets them in the chat."""
 
 import json
+import re
+from datetime import timedelta
 
 import pytest
 from sqlmodel import select
 
-from bot.store.people import Enrolment
+from bot.store.people import CourseRun, Enrolment, Recipient
 from bot.store.study import Answer, Consent
+from bot.workflows.backup.after_restore import doubt_course
 from bot.workflows.joining.invitations import revoke
 from bot.workflows.study import calls
+from bot.workflows.study.consent import research_question
 from tests.bot.workflows.study.conftest import PUBLISHED, everyone_presses, labels
 from tests.support.campus import running_campus
 
@@ -221,3 +225,42 @@ async def test_a_questionnaire_with_no_words_is_reported_once_and_sent_when_mend
     (course.folder / "own.toml").write_text(definition % "Is <b>{{ this }}</b> text?")
     await term.settle()
     assert "Is <b>{{ this }}</b> text?" in student.last.text
+
+
+async def test_whoever_lets_the_question_pass_is_asked_once_more_however_late_they_join(term):
+    course = term.course("bio", students=6, settings="breaks = [1, 2, 3, 4, 5]" + PUBLISHED)
+    users = await term.students(course, only=["s001"])
+    await term.go_to(course, 2, days=1, hour=11)
+    users |= await term.students(course, only=["s002", "s003"])
+    await term.press(users["s003"], NO)
+
+    def asked():
+        return [sum(YES in labels(message) for message in user.messages) for user in users.values()]
+
+    await term.wait(hours=5)
+    assert asked() == [2, 1, 0]
+    for _ in range(4):
+        await term.wait(days=1)
+    assert asked() == [2, 2, 0]
+
+
+async def test_after_a_restore_only_those_whose_turn_is_still_to_come_are_asked_again(term):
+    course = term.course("bio", students=6, settings="breaks = [1, 2, 3, 4, 5]" + PUBLISHED)
+    users = await term.students(course, only=["s001"])
+    term.runtime.clock.now = course.calendar.end(2) + timedelta(hours=12)
+    with term.runtime.work() as work:
+        doubt_course(work, work.session.get(CourseRun, course.id), course.calendar.end(1), term.now)
+    users |= await term.students(course, only=["s002"])
+    await term.wait(days=2)
+    assert [sum(YES in labels(message) for message in user.messages) for user in users.values()] == [1, 2]
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.parametrize("channels", [["telegram"], ["email"], ["wecom"], ["email", "telegram", "wecom"]])
+async def test_the_consent_names_only_the_courses_channels(term, language, channels):
+    course = term.course("bio", students=2, settings=f"channels = {channels}" + PUBLISHED)
+    with term.runtime.reading() as work:
+        student = Recipient(work.session.get(CourseRun, course.id), language, 1, channels[0])
+        text = research_question(work.session, student).text
+    names = {"email": "e-mail|邮件", "telegram": "Telegram", "wecom": "WeCom|企业微信"}
+    assert [channel for channel, name in names.items() if re.search(name, text)] == channels
