@@ -32,6 +32,7 @@ from bot.workflows.week.release import WeeklyMessage, release
 from bot.workflows.week.review import put_note
 from engine.course.calendar import Calendar
 from engine.course.timetable import send_time, waking, week_due
+from engine.feedback.typed_text import greeting_name
 from engine.feedback.week import StudentPlan
 from engine.folder.fingerprint import fingerprint
 from engine.folder.load import Course, load_course
@@ -128,7 +129,7 @@ def _entries(
     offered: set[int],
 ) -> list[dict[str, Any]]:
     week, treatments = planned.plan.week, treatments_of(course, past)
-    given_names = course.table.students["given_name"].to_dict()
+    given_names = course.table.students["given_name"].fillna("").to_dict()
     attention: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for marked in planned.plan.newly_marked:
         for kind, students in (("missed", marked.missed), ("failed", marked.failed)):
@@ -139,7 +140,9 @@ def _entries(
         enrolment_id, treatment = ids[student.student_id], treatments.get(student.student_id, NOTHING)
         text, language = student.text, student.language
         if treatment == NEUTRAL:
-            text = say(run, "study.neutral", language, given_name=given_names[student.student_id], week=week)
+            who = student.student_id
+            name = greeting_name(who, planned.names[who], given_names[who])
+            text = say(run, "study.neutral", language, given_name=name, week=week)
         message = WeeklyMessage(week, text, treatment == FEEDBACK and enrolment_id in offered)
         worded = runtime.compose(Recipient(run, language, enrolment_id, None), message)
         forecast = planned.forecasts.get(student.student_id)
