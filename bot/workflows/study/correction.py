@@ -9,7 +9,7 @@ from sqlmodel import Session, col, delete, select
 
 from bot.store.database import fact, set_fact
 from bot.store.drafts import Adjustment, Draft, Entry
-from bot.store.messages import WEEKLY, Message, State
+from bot.store.messages import WEEKLY, Message, Purpose, State
 from bot.store.people import NOTHING, CourseRun, Enrolment, Forgotten
 from bot.store.study import Placement, in_batches, locked_design
 from bot.store.work import Work
@@ -23,6 +23,7 @@ from engine.study.record import Correction
 
 CORRECTIONS = TypeAdapter(tuple[Correction, ...])
 LONGEST_REASON = 200
+TREATED = (*WEEKLY, Purpose.DEADLINE)
 NOT_DELIVERED = (State.QUEUED, State.WITHHELD, State.FAILED, State.EXPIRED)
 
 
@@ -99,12 +100,12 @@ def _fact_name(course: CourseRun) -> str:
 
 def _withdraw_messages(work: Work, course: CourseRun) -> bool:
     """Whether that left none. Deleting comes first, so that a sender can't claim one after it was counted."""
-    weekly = (col(Message.course_id) == course.id) & col(Message.purpose).in_(WEEKLY)
+    treated = (col(Message.course_id) == course.id) & col(Message.purpose).in_(TREATED)
     untouched = (
         col(Message.state).in_(NOT_DELIVERED) & ~col(Message.in_doubt) & (col(Message.parts_sent) == 0)
     )
-    work.session.exec(delete(Message).where(weekly, untouched))
-    return work.session.exec(select(Message.id).where(weekly).limit(1)).first() is None
+    work.session.exec(delete(Message).where(treated, untouched))
+    return work.session.exec(select(Message.id).where(treated).limit(1)).first() is None
 
 
 def _whole_arms(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str]:
