@@ -12,6 +12,7 @@ from bot.channels.channel import NotSentError, RejectedError
 from bot.channels.signed_links import LIFE, UNSUBSCRIBE_LIFE, Signer, Ticket, leads_away
 from bot.letter import Letter
 from bot.phrases import say
+from bot.store.console import SIGNING_IN
 from bot.store.messages import Message
 from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link
 from bot.store.work import Runtime
@@ -53,6 +54,11 @@ class Envelopes:
             raise NotSentError("The database could not be read.") from None
 
     def _make(self, address: Address, message: Message, letter: Letter) -> Envelope:
+        if message.topic == SIGNING_IN:
+            subject, footer = (
+                say(None, f"console.{part}", message.language) for part in ("subject", "footer")
+            )
+            return Envelope(subject, footer, (Anchor(*letter.buttons[0][0]),))
         link, enrolment, course = self._behind(address, message)
         # `kinds` is only for courses' own templates, which were written before there was `topic`.
         about = {"topic": message.topic, "kinds": message.key.split(":")}

@@ -47,6 +47,12 @@ def require_channels(config: Config, names: Iterable[str]) -> None:
             )
 
 
+def no_channel(config: Config) -> bool:
+    """Nothing has been set up, as on a laptop. A channel that is half set up is a mistake, and not this."""
+    needed = {name for each in CHANNELS.values() for name in each.needs} - Config.model_fields.keys()
+    return all(getattr(config, name, None) is None for name in needed)
+
+
 def chat_link(runtime: "Runtime", code: str) -> str:
     """The first call may ask the service, so make it outside any transaction and any event loop."""
     return str(resolve_name(CHAT.link_maker)(runtime, code))

@@ -6,7 +6,8 @@ from bot.letter import Button, Letter
 from bot.outbox.queue import enqueue
 from bot.phrases import say
 from bot.replies.reader import Reader
-from bot.store.messages import SIGNING_IN, Purpose
+from bot.store.console import SIGNING_IN
+from bot.store.messages import Purpose
 from bot.store.people import Address
 from bot.store.work import Work
 from bot.workflows.joining.signing_in import LINK_LIFE, hash_of, new_link

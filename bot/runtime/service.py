@@ -13,7 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from sqlmodel import col, func, select
 
 from bot.channels.channel import MisconfiguredError, SendError, UnreachableError
-from bot.channels.registry import CHAT, open_channels, require_channels
+from bot.channels.registry import CHAT, no_channel, open_channels, require_channels
 from bot.runtime.scheduler import LOOK_SECONDS, Scheduler
 from bot.runtime.sender import Sender
 from bot.runtime.worker import Worker
@@ -25,9 +25,11 @@ from bot.store.presence import REAL, REHEARSAL, REHEARSING, Presence
 from bot.store.work import Runtime
 from bot.waiting import meanwhile, nap
 from bot.web.app import open_port, serve_web
+from bot.web.console import serving as console
 from bot.web.health import Health, health_route
 from bot.web.links import routes as pages
 from bot.workflows.courses.open import open_course
+from bot.workflows.joining.signing_in import remember_local_address
 from engine.course.settings import read_settings
 from engine.errors import InputError
 
@@ -65,10 +67,15 @@ async def serve(
             failing = [*now.failing, "courses"] if unopened else now.failing
             return Health(now.role, failing, scheduler.stalled)
 
-        routes = [health_route(runtime, health), *pages.routes(runtime)]
+        routes = [health_route(runtime, health), *pages.routes(runtime), *console.routes(runtime, worker.run)]
         if webhook_url and sender.listener:
             routes.append(sender.listener.webhook_route(WEBHOOK_PATH))
-        port = open_port(options.listen, needed=runtime.config.public_url is not None)
+        console_only = no_channel(runtime.config)
+        port = open_port(options.listen, needed=console_only or runtime.config.public_url is not None)
+        if port:
+            remember_local_address(runtime, *port.getsockname()[:2])
+        if console_only:
+            log.warning("No channel is set up, so nothing is sent. For the console: headway console COURSE")
         if runtime.preview:
             log.info("This is a rehearsal: staff get the drafts, and nothing unasked goes to a student.")
         mending = _open_once_mended(runtime, unopened, scheduler, options.look_seconds)
@@ -184,7 +191,8 @@ def _open_courses(runtime: Runtime, folders: Sequence[Path]) -> tuple[list[int],
 
 def _open(runtime: Runtime, folder: Path) -> int:
     try:
-        require_channels(runtime.config, read_settings(folder).channels)
+        if not no_channel(runtime.config):
+            require_channels(runtime.config, read_settings(folder).channels)
         return open_course(runtime, folder)
     except OSError as error:
         if lacks_room(error):

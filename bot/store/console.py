@@ -8,6 +8,8 @@ from bot.store.row import Row, belongs_to
 
 LOCAL = "console"
 """The channel of the address that `headway console` signs in as. Nothing can be sent to it."""
+SIGNING_IN = "sign_in"
+"""The topic of a message that carries a link to sign in."""
 
 
 class Teacher(Row, table=True):

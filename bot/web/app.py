@@ -12,15 +12,14 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.routing import BaseRoute
 
+from bot.console_links import DEFAULT_LISTEN
 from engine.errors import InputError
 
 log = logging.getLogger(__name__)
 
-DEFAULT_LISTEN = "127.0.0.1:8080"
-
 
 def open_port(listen: str | None, *, needed: bool) -> socket.socket | None:
-    """The socket to serve on. A taken port is no error if nobody named it and only /health would use it."""
+    """The socket to serve on. A taken port is no error if nobody named it and no message links to it."""
     address = listen or DEFAULT_LISTEN
     try:
         parts = urlsplit(f"//{address}" if ":" in address else f"//:{address}")
@@ -40,7 +39,7 @@ def open_port(listen: str | None, *, needed: bool) -> socket.socket | None:
         problem = f"Can't listen on {address}: {reason}. Choose another address with --listen."
         if listen or needed:
             raise InputError(problem) from None
-        log.info("%s Going on without /health.", problem)
+        log.info("%s Going on without /health or the console.", problem)
         return None
     log.info("Listening on %s:%d.", *listener.getsockname()[:2])
     return listener

@@ -11,6 +11,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlmodel import Session, col, select
 
+from bot.store.console import Teacher
 from bot.store.drafts import Draft
 from bot.store.people import (
     RESEARCHER,
@@ -131,6 +132,16 @@ def actors_at(work: Work, address: Address) -> list[Actor]:
     """One for each role that the address holds now."""
     links = select(Link).where(Link.address_id == address.id).order_by(col(Link.id))
     return [actor_behind(work, link) for link in work.session.exec(links).all()]
+
+
+def staff_actors_at(work: Work, address: Address) -> list[Actor]:
+    """The roles that count in the console. A student's is never among them."""
+    return [actor for actor in actors_at(work, address) if actor.role in (STAFF, RESEARCHER)]
+
+
+def is_teacher(work: Work, address: Address) -> bool:
+    """Whether the operator has let them make courses."""
+    return work.session.exec(select(Teacher.id).where(Teacher.address_id == address.id)).first() is not None
 
 
 def actor_behind(work: Work, link: Link) -> Actor:

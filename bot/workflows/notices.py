@@ -12,6 +12,7 @@ from sqlmodel import col, select
 
 from bot.outbox.gate import BLOCKED
 from bot.outbox.queue import enqueue
+from bot.store.console import LOCAL
 from bot.store.messages import Message, Purpose, State
 from bot.store.people import STAFF, Address, CourseRun, Enrolment, Link, Person, Recipient
 from bot.store.work import Work
@@ -61,6 +62,7 @@ def staff_addresses(work: Work, course: CourseRun) -> Sequence[tuple[Enrolment, 
         .join(Link, col(Link.enrolment_id) == Enrolment.id)
         .join(Address, col(Address.id) == Link.address_id)
         .where(Enrolment.course_id == course.id, col(Enrolment.student_id).is_(None), Enrolment.role == STAFF)
+        .where(Address.channel != LOCAL)
     ).all()
 
 

@@ -35,7 +35,9 @@ class Page:
         self.html = response.text
         self.tree = LexborHTMLParser(self.html)
         self.text = words(self.tree.css_first("main"))
-        self.outcome, self.refusal = (words(self.tree.css_first(f".note.{kind}")) for kind in ("outcome", "problem"))
+        self.outcome, self.refusal = (
+            words(self.tree.css_first(f".note.{kind}")) for kind in ("outcome", "problem")
+        )
 
     def texts(self, selector):
         return [words(node) for node in self.tree.css(selector)]

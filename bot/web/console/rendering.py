@@ -2,14 +2,14 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache, partial
 from typing import NamedTuple
 
 from jinja2 import Environment
 
-from bot.channels.registry import CHANNELS
+from bot.channels.registry import no_channel
 from bot.console_links import ROOT
 from bot.web.console.addresses import Sent
 from bot.web.console.guard import BACK, TOKEN, new_token
@@ -29,7 +29,9 @@ class Asset(NamedTuple):
 
 @cache
 def asset(kind: str) -> Asset:
-    files = dict.fromkeys([*(SHIPPED / name for name in SHARED[kind]), *sorted(SHIPPED.glob(f"console/**/*.{kind}"))])
+    files = dict.fromkeys(
+        [*(SHIPPED / name for name in SHARED[kind]), *sorted(SHIPPED.glob(f"console/**/*.{kind}"))]
+    )
     content = b"\n".join(file.read_bytes() for file in files)
     return Asset(f"{ROOT}/static/{hashlib.sha256(content).hexdigest()[:12]}.{kind}", content)
 
@@ -93,7 +95,7 @@ def page_values(visit: Visit, outcome: str, refused: Refused | None) -> dict[str
         ),
         "outcome": outcome,
         "refusal": refused.reason if refused else "",
-        "no_channel": all(channel.missing(config) for channel in CHANNELS.values()),
+        "no_channel": no_channel(config),
         "rehearsal": visit.work.runtime.preview,
         "assets": {kind: addresses.prefix + asset(kind).path for kind in SHARED},
         "locale": visit.language,

@@ -14,13 +14,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from bot.console_links import ROOT
 from bot.store.work import Runtime, Work
 from bot.web.console import guard
 from bot.web.console.addresses import OUTCOME, Addresses, Sent
 from bot.web.console.rendering import SHARED, Refused, asset, page_values, render
 from bot.web.console.results import Done, File, Later, Redirect, Result, Show, SignedIn
-from bot.web.console.route import ANYONE, LARGEST_FORM, Route, page
+from bot.web.console.route import ANYONE, LARGEST_FORM, Route
 from bot.web.console.table import ROUTES
 from bot.web.console.visit import Visit, user_of
 from bot.workflows.courses.open import lock_course
@@ -44,7 +43,10 @@ def routes(runtime: Runtime, run_job: RunJob, table: Sequence[Route] = ROUTES) -
         *(routing.Route(asset(kind).path, partial(_static, kind)) for kind in SHARED),
         *(
             routing.Route(
-                each.path, partial(console.answer, each), methods=[each.method], max_body_size=each.largest + 2**24
+                each.path,
+                partial(console.answer, each),
+                methods=[each.method],
+                max_body_size=each.largest + 2**24,
             )
             for each in table
         ),
@@ -213,7 +215,9 @@ class Console:
 
     def _set_cookie(self, response: Response, name: str, value: str, seconds: int | None = None) -> None:
         path = self.addresses.prefix or "/"
-        response.set_cookie(name, value, seconds, path=path, secure=self._secure, httponly=True, samesite="lax")
+        response.set_cookie(
+            name, value, seconds, path=path, secure=self._secure, httponly=True, samesite="lax"
+        )
 
 
 def _go_on(later: Later, value: object, visit: Visit) -> Result:

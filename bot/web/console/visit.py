@@ -1,11 +1,9 @@
 """One request to the console: what the browser sent, and who sent it."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from starlette.datastructures import FormData, QueryParams, UploadFile
+from starlette.datastructures import UploadFile
 
 from bot.chat.ask import whole_number
 from bot.phrases import say

@@ -22,6 +22,7 @@ from bot.store.work import Runtime, Work
 from bot.workflows.access import TERMINAL
 from bot.workflows.backup import after_restore
 from bot.workflows.backup.archive import DATABASE, FILES, Manifest, blaming_archive, read_manifest
+from bot.workflows.joining.signing_in import sign_out
 from engine.errors import InputError
 
 
@@ -159,6 +160,8 @@ def _make_safe(work: Work, manifest: Manifest, target: Path, stopped_at: datetim
     ran_on = stopped_at is None or stopped_at > since
     leap_ids(work.session.connection())
     after_restore.drop_staff_commands(work)
+    # A session that was ended after the backup must not come back.
+    sign_out(work)
     unknown = after_restore.doubt_outbox(work, since) if ran_on else 0
     courses = []
     for course in work.session.exec(select(CourseRun).order_by(col(CourseRun.id))).all():

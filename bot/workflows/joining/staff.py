@@ -10,6 +10,7 @@ from bot.channels.registry import chat_link, require_channels
 from bot.store.people import RESEARCHER, STAFF, STUDENT, Address, Audit, Enrolment, Invitation, Link
 from bot.workflows.access import OPERATOR, TEACHING, Permit, allowed, signature_of
 from bot.workflows.joining.invitations import address_of, link, staff_code
+from bot.workflows.joining.signing_in import sign_out
 from bot.workflows.joining.student_links import HANDING_OUT
 from bot.workflows.notices import tell_staff
 from bot.workflows.refusal import DeniedError, RefusedError
@@ -79,7 +80,8 @@ def remove_member(permit: Permit, enrolment_id: int) -> Removal:
         & col(Invitation.used_at).is_(None)
         & (col(Invitation.expires_at) > permit.work.now)
     )
-    addresses = session.exec(select(Address).join(Link).where(Link.enrolment_id == member.id))
+    addresses = session.exec(select(Address).join(Link).where(Link.enrolment_id == member.id)).all()
+    sign_out(permit.work, [address.id for address in addresses])
     fetched = select(Audit.id).where(
         Audit.course_id == member.course_id,
         col(Audit.actor).in_([signature_of(address) for address in addresses]),

@@ -27,7 +27,9 @@ def stored(runtime):
 def first_student(term, course):
     with term.runtime.reading() as work:
         theirs = select(Enrolment, Address).select_from(Enrolment).join(Link).join(Address)
-        return work.session.exec(theirs.where(Enrolment.course_id == course.id, Enrolment.role == STUDENT)).first()
+        return work.session.exec(
+            theirs.where(Enrolment.course_id == course.id, Enrolment.role == STUDENT)
+        ).first()
 
 
 async def attempt(browser, route, student, token=None):
@@ -38,14 +40,20 @@ async def attempt(browser, route, student, token=None):
         return await browser.open(url)
     secret = next(value for name, value in browser.client.cookies.items() if name.endswith("headway"))
     fields = {"student": student.id, "text": "Made-up words", "version": "3.1"}
-    return await browser.post(url, {guard.TOKEN: guard.new_token(secret) if token is None else token, **fields})
+    return await browser.post(
+        url, {guard.TOKEN: guard.new_token(secret) if token is None else token, **fields}
+    )
 
 
 def test_only_the_pages_for_signing_in_are_open_to_anyone_and_nothing_to_a_student_or_the_operator():
     assert {route.name for route in ROUTES if ANYONE in route.who} == PUBLIC
     for route in CLOSED:
         assert set(route.who) <= {STAFF, RESEARCHER} or route.who in ((SIGNED_IN,), (TEACHER,)), route.name
-    assert {route.name for route in ROUTES if RESEARCHER in route.who} == {"course_home", "study", "report_of_study"}
+    assert {route.name for route in ROUTES if RESEARCHER in route.who} == {
+        "course_home",
+        "study",
+        "report_of_study",
+    }
 
 
 @pytest.mark.parametrize("who", ["stranger", "student", "researcher", "removed", "other teacher"])
@@ -119,4 +127,6 @@ async def test_every_page_opens_in_both_languages_under_the_strict_policy(term, 
                 assert len(page.tree.css("h1")) == 1, route.name
                 assert not page.tree.css("style, [style], script:not([src]), [src^=http], link[href^=http]")
                 assert not re.search(r"<[^>]* on\w+=", page.html)
-                assert all(form.css_first(f"[name={guard.TOKEN}]") for form in page.tree.css("form[method=post]"))
+                assert all(
+                    form.css_first(f"[name={guard.TOKEN}]") for form in page.tree.css("form[method=post]")
+                )

@@ -35,7 +35,9 @@ async def test_a_page_asks_for_sign_in_by_mail_and_returns_there_on_any_device(c
     page = await phone.press("Sign in")
     assert page.url == phone.url("this_week", page=2)
     cookie = page.response.history[0].headers["set-cookie"]
-    assert cookie.startswith("__Host-") and all(word in cookie for word in ("HttpOnly", "Secure", "SameSite=lax"))
+    assert cookie.startswith("__Host-") and all(
+        word in cookie for word in ("HttpOnly", "Secure", "SameSite=lax")
+    )
     assert (await laptop.open(url)).status == 410 and not await is_signed_in(laptop)
 
 
