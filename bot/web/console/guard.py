@@ -24,13 +24,13 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 FILE_HEADERS = HEADERS | {
-    "Content-Security-Policy": f"{_POLICY}; style-src 'unsafe-inline'; form-action 'none'; sandbox allow-modals"
+    "Content-Security-Policy": f"{_POLICY}; style-src 'unsafe-inline'; form-action 'none'; sandbox"
 }
 """A report carries its own styles. It is shown as if it came from another site."""
 
 
 def new_token(secret: str) -> str:
-    """Ties a form to one browser. It is new each time, so that the same words from a fresh page are no repeat."""
+    """Ties a form to one browser. Each page has its own, so the same words from a new page are no repeat."""
     nonce = secrets.token_urlsafe(9)
     return f"{nonce}.{_signature(secret, nonce)}"
 

@@ -52,7 +52,7 @@ class Later:
     job: Callable[[], Any]
     then: Callable[[Any, Any], "Result"]
     in_worker: bool = True
-    """A worker's job and result must be picklable. Otherwise it runs in a thread, and must not load pandas."""
+    """A worker's job and result must be picklable. Otherwise it runs in a thread: load no pandas there."""
 
 
 Result = Show | Done | Redirect | SignedIn | File | Later
