@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from bot.cli import (
+    console,
     course,
     demo,
     grades,
@@ -29,7 +30,7 @@ from engine.errors import InputError
 
 SECTIONS = {
     "Start here": (demo, course, platforms, questions, syllabus, preview),
-    "Sending": (inviting, operate),
+    "Sending": (inviting, operate, console),
     "The teaching week": (teaching,),
     "The predictor": (models,),
     "Upkeep": (upkeep, mail_login),

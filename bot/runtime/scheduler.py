@@ -21,6 +21,7 @@ from bot.store.disk import lacks_room
 from bot.store.locks import named_lock
 from bot.store.work import Runtime
 from bot.web.links import receipts
+from bot.workflows.joining import signing_in
 from bot.workflows.privacy import erasure
 from bot.workflows.week import cycle
 
@@ -77,7 +78,7 @@ class Scheduler:
 
     async def run(self) -> None:
         """Until cancelled."""
-        for chore in (erasure.sweep, receipts.drop_old):
+        for chore in (erasure.sweep, receipts.drop_old, signing_in.drop_expired):
             self._timer.add_job(chore, _Every(SWEEP_SECONDS), [self._runtime])
         self._timer.start()
         try:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from sqlmodel import Session, col, delete, select, update
 
+from bot.store.console import PostedForm, Teacher
 from bot.store.database import insert_new, signing_key
 from bot.store.drafts import Draft
 from bot.store.messages import Message, Purpose, State
@@ -160,9 +161,10 @@ def drop_strangers(work: Work, people: Sequence[int] | None = None) -> None:
         col(Message.state).in_([State.QUEUED, State.SENDING]) | col(Message.enrolment_id).is_not(None),
     )
     linked = select(Link.id).where(Link.address_id == Address.id)
+    teaching = select(Teacher.id).where(Teacher.address_id == Address.id)
     among = [] if people is None else [col(Address.person_id).in_(people)]
     work.session.exec(
-        delete(Address).where(~linked.exists(), ~waiting.exists(), *among),
+        delete(Address).where(~linked.exists(), ~waiting.exists(), ~teaching.exists(), *among),
         execution_options={"synchronize_session": False},
     )
     addressed = select(Address.id).where(Address.person_id == Person.id)
@@ -196,6 +198,8 @@ def _unname(session: Session, course: CourseRun, enrolments: Sequence[Enrolment]
     )
     course.settings_text = without_people(course.settings_text)
     course.problem = mentions.hidden(course.problem)
+    for posted in session.exec(select(PostedForm).where(PostedForm.outcome != "")):
+        posted.outcome = mentions.hidden(posted.outcome)
     for draft in session.exec(select(Draft).where(Draft.course_id == course.id)):
         mentions.take_out_of(draft)
     own_requests = tuple(f"notice:contact:{enrolment.id}:" for enrolment in enrolments)
