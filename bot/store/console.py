@@ -43,6 +43,6 @@ class PostedForm(Row, table=True):
     session_id: int = belongs_to("consolesession")
     form_hash: str = Field(unique=True)
     at: datetime
-    destination: str
-    outcome: str
+    destination: str = ""
+    outcome: str = ""
     """What that page says was done. It can name a student, so it is soon wiped."""
