@@ -23,6 +23,8 @@ class Reading(Row, table=True):
     """The local days on which anyone may need a reminder."""
     reminded: str = ""
     """The last round of reminders that was queued from this reading."""
+    titles: list[str] = Field(default_factory=list, sa_type=JSON)
+    """Of the assessments, in the order of each `Coursework.scores`."""
 
 
 class Coursework(Row, table=True):
@@ -33,3 +35,7 @@ class Coursework(Row, table=True):
     """A `Record` as JSON. Its marks are confirmed, but may not have been let out to the student yet."""
     uncertain: bool = False
     """A file may have their work under a name that is not settled."""
+    scores: list[float | None] = Field(default_factory=list, sa_type=JSON)
+    """For the database to sort a class by. Work that was missed is below 0."""
+    mean: float | None = None
+    """The weighted mean so far, for the same purpose."""

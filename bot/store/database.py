@@ -15,7 +15,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlmodel import Session, SQLModel, col, select, update
 
-from bot.store import coursework, drafts, people, study  # noqa: F401  (every table must be known to the metadata)
+from bot.store import console, coursework, drafts, people, study  # noqa: F401  (every table must be known to the metadata)
 from bot.store.disk import DiskFullError, name_full_disk
 from bot.store.messages import Fact
 from engine.errors import InputError

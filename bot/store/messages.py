@@ -131,6 +131,10 @@ class Contact(Row, table=True):
     """When it reached a member of staff, or one of them looked at it. Until then it is sent to them again."""
     delay_told_at: datetime | None = None
     """When the student was told that staff may not have it."""
+    author: str = ""
+    """Of an answer or a note: the name of the member of staff."""
+    handled_by: str = ""
+    """Who took a request off the waiting list, with or without an answer."""
 
 
 class Receipt(Row, table=True):

@@ -46,7 +46,7 @@ class Page:
         return next(urljoin(self.url, a.attributes["href"]) for a in self.tree.css("a") if words(a) == label)
 
     def form(self, label, within=""):
-        """The method, URL and fields of the first form with such a button, in the first element that says `within`."""
+        """The method, URL and fields of the first form with this button, in a part that says `within`."""
         places = [each for each in self.tree.css("details, article, li, tr") if within in words(each)]
         for form in (places[0] if within else self.tree).css("form"):
             for button in (each for each in form.css("button") if words(each) == label):

@@ -34,7 +34,7 @@ def first_student(term, course):
 
 async def attempt(browser, route, student, token=None):
     """With a form token that is right for this browser, unless another is given."""
-    values = {name: student.id for name in re.findall(r"{(\w+)", route.own_path)}
+    values = dict.fromkeys(re.findall(r"{(\w+)", route.own_path), student.id)
     url = browser.url(route.name, **values)
     if route.method == "GET":
         return await browser.open(url)
