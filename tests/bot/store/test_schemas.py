@@ -63,3 +63,12 @@ def test_stored_messages_are_given_the_topic_that_their_key_held(tmp_path):
     with snapshot_file(tmp_path / "old.db") as old, one_moment(old) as source:
         found = source.exec_driver_sql("SELECT key, purpose, topic, link_id FROM message WHERE id > 1")
         assert {row[:2]: row[2:] for row in found} == expected
+
+
+def test_the_marks_that_the_first_release_sent_are_noted(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.db")) as connection, connection:
+        connection.executescript((DUMPS / "0001.sql").read_text(encoding="utf-8"))
+        connection.execute("""UPDATE draft SET week = 3, rehearsal = 0, newly_marked = '["Lab 1"]'""")
+    with snapshot_file(tmp_path / "old.db") as old, one_moment(old) as source:
+        (course,) = rows(source)["courserun"]
+    assert (course.sent_unconfirmed, course.tried) == ({"week": 3, "announced": ["Lab 1"]}, "")
