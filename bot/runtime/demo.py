@@ -29,12 +29,16 @@ from bot.workflows.study.results import write_report
 from bot.workflows.week import cycle
 from engine.course.calendar import Calendar
 from engine.course.settings import SETTINGS_FILE, read_settings
+from engine.feedback.levels import IS_MARK
 from engine.folder.made_up import made_up_class, write_table
+from engine.folder.made_up_marks import MadeUpMarks
 from engine.study.record import MADE_UP
 from engine.wording import Wording
 
 STUDENTS, WEEKS, SEED = 62, 10, 7
-SHOWN_WEEK = 8
+SHOWN_WEEK = MIDTERM_WEEK = 7
+FIRST_GRADEBOOK = 5
+"""The week of the first messages. Every gradebook is read each week, so fewer make a quicker demo."""
 DATABASE, REPORT = "headway.db", "study-report.html"
 
 
@@ -45,6 +49,9 @@ class MadeUpTerm:
         self.random = np.random.default_rng(SEED)
         self.wording = Wording()
         start = today - timedelta(days=today.weekday(), weeks=WEEKS)
+        self.marks = MadeUpMarks.of(self.table, start, MIDTERM_WEEK, SEED)
+        # The marks come from the gradebooks, and the rest from weeks.csv.
+        self.table.values[:, :, IS_MARK] = np.nan
         self.clock = SetClock(datetime.combine(start, time(9), UTC))
         database = SecretStr(f"sqlite:///{folder.resolve() / DATABASE}")
         # Built without reading the environment, so that no real token or database can take part.
@@ -52,7 +59,9 @@ class MadeUpTerm:
         self.channel = MemoryChannel()
         write_table(self.table.up_to(1), folder)
         settings = self.wording.say("demo.settings", start=start, weeks=WEEKS)
-        (folder / SETTINGS_FILE).write_text(settings + "\n", encoding="utf-8")
+        (folder / SETTINGS_FILE).write_text(
+            f"{settings}\n\n{self.marks.syllabus()}\n{self.marks.confirmed(start)}", encoding="utf-8"
+        )
         self.calendar = Calendar.of(read_settings(folder))
         self.course_id = open_course(self.runtime, folder)
 
@@ -95,7 +104,7 @@ class MadeUpTerm:
 
     def _run_week(self, week: int) -> tuple[list[Delivered], list[Delivered]]:
         """Monday's files and digest, the tutor's yes, Tuesday's messages, and most students' "Got it"."""
-        write_table(self.table.up_to(week), self.folder)
+        self._add_files(week)
         monday = self.calendar.first_day(week + 1)
         self._at(self.calendar.moment(monday, time(9)))
         digests = self._at(self.clock.now + cycle.SETTLE)
@@ -112,6 +121,11 @@ class MadeUpTerm:
                     )
         return digests, messages
 
+    def _add_files(self, week: int) -> None:
+        write_table(self.table.up_to(week), self.folder)
+        if week >= FIRST_GRADEBOOK:
+            self.marks.write_gradebook(self.folder, week, self.calendar.end(week).replace(tzinfo=None))
+
     def _at(self, moment: datetime) -> list[Delivered]:
         self.clock.now, before = moment, len(self.channel.delivered)
         while job := cycle.look(self.runtime, self.course_id):
@@ -125,7 +139,7 @@ class MadeUpTerm:
 
     def _finish_study(self) -> None:
         """The messages changed nobody's made-up marks, so the study has no true effect to find."""
-        write_table(self.table, self.folder)
+        self._add_files(WEEKS)
         self.clock.now = self.calendar.end(WEEKS)
         grade = self.table.students["grade"]
         marks = {name: grade + self.random.normal(0, 6, STUDENTS) for name in ("pre", "coursework", "exam")}

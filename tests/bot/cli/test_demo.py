@@ -7,6 +7,7 @@ def test_the_demo_plays_a_term_and_leaves_a_folder_to_play_with(headway, tmp_pat
     folder = tmp_path / "headway-demo-2"
     assert result.code == 0
     assert "A warning, as" in result.out and "[Approve]" in result.out
+    assert "You can retake “Midterm exam”" in result.out and "Did not pass Midterm exam" in result.out
     assert "made up" in (folder / "study-report.html").read_text().replace("-", " ")
     assert not (tmp_path / "headway.db").exists()
     assert len(json.loads(headway("preview", folder, "--week", 8, "--format", "json").out)) == 33
