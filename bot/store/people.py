@@ -28,6 +28,8 @@ class CourseRun(Row, table=True):
 
     It has no comments, and none of the keys that name students.
     """
+    hosted: bool = False
+    """It was made in the console, so `serve` runs it without being told its folder."""
     paused: bool = False
     seen_hash: str = ""
     changed_at: datetime | None = None
