@@ -122,12 +122,8 @@ def model_for(folder: Path, settings: CourseSettings, override: Path | None = No
         return model
     passed = [load_roster(past)["passed"].to_numpy(np.float32) for past in history_folders(folder, settings)]
     failed = 1 - np.concatenate(passed)
-    if np.isnan(failed).all():
-        raise InputError(
-            f"{folder / SETTINGS_FILE}: no folder in history says who passed. "
-            "Add a column named passed to its students.csv, or set expected_fail_rate."
-        )
-    return model.amended(fail_rate=fail_rate(failed))
+    # After a rollover, last term is history before anyone has said who passed it.
+    return model if np.isnan(failed).all() else model.amended(fail_rate=fail_rate(failed))
 
 
 def history_folders(folder: Path, settings: CourseSettings) -> list[Path]:
