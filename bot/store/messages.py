@@ -21,6 +21,8 @@ class Purpose(StrEnum):
     INVITATION = "invitation"
     ANSWER = "answer"
     """From staff, to a student who wrote to them."""
+    WRITTEN = "written"
+    """From staff, who wrote first. Its topic is the id of its Writing."""
     NOTICE = "notice"
     """To staff."""
     REPLY = "reply"
@@ -122,7 +124,10 @@ class Contact(Row, table=True):
     enrolment_id: int = belongs_to("enrolment")
     at: datetime
     kind: str
-    """From the student: "help", "wrong" or "text". From staff: "answer", or a "note" that only staff see."""
+    """From the student: "help", "wrong" or "text".
+
+    From staff: "answer", "written" if they wrote first, or a "note" that only staff see.
+    """
     week: int | None = None
     text: str = ""
     open: bool = False
@@ -135,6 +140,27 @@ class Contact(Row, table=True):
     """Of an answer or a note: the name of the member of staff."""
     handled_by: str = ""
     """Who took a request off the waiting list, with or without an answer."""
+    message_key: str = ""
+    """Of the Message that carries what staff wrote. Only that shows whether it arrived."""
+
+
+class Writing(Row, table=True):
+    """Staff wrote first, to a student or a group.
+
+    The words and the students are only in each one's Contact and Message, and so are erased with them.
+    """
+
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    course_id: int = belongs_to("courserun")
+    at: datetime
+    author: str
+    author_id: int | None = Field(None, foreign_key="enrolment.id", ondelete="SET NULL", index=True)
+    group_kind: str
+    group_name: str = ""
+    """Of the section, cluster or assessment."""
+    reported: bool = False
+    """Staff have been told what became of it."""
 
 
 class Receipt(Row, table=True):

@@ -94,6 +94,8 @@ class Enrolment(Row, table=True):
     stopped_at: datetime | None = None
     wants_reminders: bool | None = None
     """Of deadlines. None if they have agreed to no more than a weekly message, and so are offered them."""
+    only_attention: bool = False
+    """They have chosen to get a weekly message only when something needs their attention."""
     arm: str | None = None
     treatment: str | None = None
     """What the arm gets: FEEDBACK, NEUTRAL or NOTHING. Stored with the arm, and as fixed."""
