@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from bot.chat import pending, question_actions
+from bot.chat import pending, question_actions, syllabus_actions
 from bot.chat.ask import Action, Ask, paged, plain, version, whole_number
 from bot.letter import Letter
 from bot.replies import digest, joining, requests, views
@@ -165,6 +165,7 @@ ACTIONS = (
     Action("send_reply", _send_reply),
     Action("handled", _handled),
     Action("contact", _contact_note, command=True),
+    *syllabus_actions.ACTIONS,
     Action("invite", _invite, command=True),
     Action("slips", _slips),
     Action("reissue", _reissue),

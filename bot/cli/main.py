@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 from bot.cli import (
     console,
     course,
+    deadlines,
     demo,
     grades,
     inviting,
@@ -31,7 +32,10 @@ from engine.errors import InputError
 SECTIONS = {
     "Start here": (demo, course, platforms, questions, syllabus, preview),
     "Sending": (inviting, operate, console),
-    "The teaching week": (teaching,),
+    "The teaching week": (
+        teaching,
+        deadlines,
+    ),
     "The predictor": (models,),
     "Upkeep": (upkeep, mail_login),
 }

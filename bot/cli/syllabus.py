@@ -18,12 +18,21 @@ def syllabus(
     table: Annotated[
         Path | None, typer.Option("--from", metavar="FILE", help="A completed table, to put in course.toml.")
     ] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="CHANGE", help='Such as "Essay: weight 10". It can be given again.'),
+    ] = None,
+    checked: Annotated[
+        bool, typer.Option("--checked", help="Say that the dates are right, after a rollover.")
+    ] = False,
     form: FormatOption = Format.table,
 ) -> None:
     """Print the syllabus, with a proposal for the work that it lacks, and name its mistakes."""
+    from engine.folder.answers import answer
     from engine.folder.contents import read_contents
     from engine.folder.load import survey
     from engine.folder.syllabus import proposed_syllabus
+    from engine.folder.syllabus_changes import CHECKED, SyllabusChange, amendments
     from engine.folder.syllabus_table import COLUMNS, read_syllabus_table, save_syllabus, syllabus_rows
     from engine.standing.checks import mistakes
 
@@ -32,7 +41,10 @@ def syllabus(
         save_syllabus(course, *read_syllabus_table(table, found.settings), found.stated_syllabus)
         remark(f"course.toml now has the syllabus of {table}.")
         found = survey(read_contents(course))
-    shown = found.syllabus if table else proposed_syllabus(found.syllabus, found.table.gradebook)
+    if edits := [*amendments(found, list(map(SyllabusChange.typed, changes or ()))), *[CHECKED] * checked]:
+        found = answer(course, *edits, then=lambda: survey(read_contents(course)))
+        remark("course.toml now has the change.")
+    shown = found.syllabus if table or edits else proposed_syllabus(found.syllabus, found.table.gradebook)
     rows = list(syllabus_rows(shown, found.settings.topics))
     # A table for a spreadsheet has every column to fill in. One for reading has those in use.
     used = [
@@ -41,6 +53,10 @@ def syllabus(
     print_table([COLUMNS[at] for at in used], ([row[at] for at in used] for row in rows), form)
     for mistake in mistakes(found.table, found.settings):
         remark(mistake)
+    if found.syllabus.unchecked:
+        remark(
+            f"These dates come from last term. If they are right, run: headway syllabus {course} --checked"
+        )
     if shown != found.syllabus or not rows:
         remark(
             "What course.toml lacks is only proposed. Save this with --format csv, fill in the weights, "

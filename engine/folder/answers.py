@@ -54,7 +54,7 @@ def answer(folder: Path, *edits: Amendment, then: Callable[[], object] = lambda:
         original = path.read_bytes()
         text = path.read_text(encoding="utf-8-sig")
         for edit in edits:
-            text = edit(text) if callable(edit) else _with(text, edit, path)
+            text = edit(text) if callable(edit) else with_edit(text, edit, path)
         parse_settings(text, path)
         replace_file(path.resolve(), text.encode())
         try:
@@ -64,7 +64,7 @@ def answer(folder: Path, *edits: Amendment, then: Callable[[], object] = lambda:
             raise
 
 
-def _with(text: str, edit: Choice | Edit, path: Path) -> str:
+def with_edit(text: str, edit: Choice | Edit, path: Path) -> str:
     """A new [table] among dotted keys would swallow the keys below it, so there it is written inline."""
     others = {key for key in _keys(tomllib.loads(text)) if key[: len(edit.setting)] != edit.setting}
     with suppress(tomllib.TOMLDecodeError):

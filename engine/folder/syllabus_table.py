@@ -1,5 +1,6 @@
 """The syllabus as a table, which staff can complete in a spreadsheet and hand back."""
 
+import re
 from collections.abc import Iterator, Mapping
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -14,16 +15,17 @@ from engine.course.settings import CourseSettings, Topic
 from engine.course.syllabus import Assessment, Group, Syllabus, title_key
 from engine.errors import InputError
 from engine.exports.tables.dates import UnknownDateOrderError, moments
-from engine.exports.tables.read_tables import numbers, read_table
+from engine.exports.tables.read_tables import best_sheet, numbers, plain, read_bytes, read_sheets
 from engine.folder.answers import answer
+from engine.folder.syllabus_changes import OF_ASSESSMENTS, OF_GROUPS
 from engine.standing.checks import EXAM_WEEKS
 
-OF_ASSESSMENTS = ("group", "weight", "due", "late_until", "exam", "resit_of", "minimum", "link", "advice")
-OF_GROUPS = {"group_weight": "weight", "drop_lowest": "drop_lowest"}
 COLUMNS = ("title", *OF_ASSESSMENTS, *OF_GROUPS, "pass_mark", "week", "theme")
 NUMBERS = ("weight", "minimum", *OF_GROUPS, "pass_mark", "week")
 YES_OR_NO = {"x": True, "是": True, "否": False}
 """Besides those that pydantic knows."""
+LARGEST_TABLE = 2**21
+OF_PEOPLE = re.compile("student|name|mail|user|login|id$|姓名|学号")
 
 
 def syllabus_rows(syllabus: Syllabus, topics: Mapping[int, Topic]) -> Iterator[list[object]]:
@@ -50,9 +52,25 @@ def _cells(values: Mapping[str, object]) -> list[object]:
     return [cell(values.get(column)) for column in COLUMNS]
 
 
-def read_syllabus_table(path: Path, settings: CourseSettings) -> tuple[Syllabus, dict[int, Topic]]:
+def is_syllabus_table(path: Path, content: bytes) -> bool:
+    """Whether an upload is meant as the syllabus. A list of students' own deadlines is not."""
+    try:
+        sheet = best_sheet(read_sheets(path, content), COLUMNS) if len(content) <= LARGEST_TABLE else None
+    except InputError:
+        return False
+    headers = set(sheet.head[sheet.header_row(COLUMNS)]) - {""} if sheet else set()
+    others = headers - set(map(plain, COLUMNS))
+    ours = (
+        "title" in headers and bool(headers & {"weight", "due", "group"}) and 2 * len(others) < len(headers)
+    )
+    return ours and not any(map(OF_PEOPLE.search, others))
+
+
+def read_syllabus_table(
+    path: Path, settings: CourseSettings, content: bytes | None = None
+) -> tuple[Syllabus, dict[int, Topic]]:
     """A table with a `title` column and others of COLUMNS. A row with a `week` and no title is a topic."""
-    table = read_table(path, COLUMNS)
+    table = best_sheet(read_sheets(path, content or read_bytes(path)), COLUMNS).table(COLUMNS)
     if "title" not in table or not set(table) & set(OF_ASSESSMENTS):
         raise InputError(
             f"{path} is not a syllabus. It needs the column title, and any of: {', '.join(COLUMNS[1:])}."
@@ -121,6 +139,20 @@ def _typed(table: pd.DataFrame, path: Path, settings: CourseSettings) -> dict[An
         row: {str(key): cell for key, cell in cells.items() if not pd.isna(cell) and cell != ""}
         for row, cells in typed.to_dict("index").items()
     }
+
+
+def typed_cell(column: str, text: str, settings: CourseSettings) -> Any:
+    """One value, read as it would be in a table. None if it is blank."""
+    try:
+        return _typed(pd.DataFrame({column: [text.strip()]}), Path(), settings)[0].get(column)
+    except InputError:
+        wanted = "a number from 0 to 100" if column in NUMBERS else "one clear date, such as 2027-03-04 14:30"
+        raise InputError(f'"{text[:60]}" is not {wanted}.') from None
+
+
+def validated(section: type[BaseModel], key: str, value: object) -> object:
+    """The value of one key of an assessment or a group, as course.toml takes it."""
+    return None if value is None else getattr(_valid(section, {key: value}, "That change"), key)
 
 
 def _valid(section: type[BaseModel], keys: dict[str, Any], where: str) -> Any:

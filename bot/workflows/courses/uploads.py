@@ -6,8 +6,13 @@ from functools import partial
 from pathlib import Path
 
 from bot.workflows.access import TEACHING, Permit, allowed
+from bot.workflows.courses.reading import FolderReader
+from bot.workflows.syllabus.editing import take_table
 from engine.course.findings import FileReport
+from engine.short_list import some
 
+SYLLABUS = "syllabus"
+"""The kind of a file that goes into course.toml, and is not kept."""
 Filing = Callable[[str, bytes], FileReport]
 """Checks and files one upload, given its name and content. A bad one raises InputError and changes nothing.
 It is slow, so run it in a worker."""
@@ -15,10 +20,16 @@ It is slow, so run it in a worker."""
 
 @allowed(*TEACHING, audit="upload")
 def begin_upload(permit: Permit) -> Filing:
-    return partial(_file, Path(permit.course.folder), permit.work.now)
+    return partial(_file, FolderReader.of(permit), permit.work.now)
 
 
-def _file(folder: Path, at: datetime, name: str, content: bytes) -> FileReport:
-    from engine.folder.uploads import add_upload
+def _file(reader: FolderReader, at: datetime, name: str, content: bytes) -> FileReport:
+    from engine.folder.syllabus_table import is_syllabus_table
+    from engine.folder.uploads import add_upload, safe_name
 
-    return add_upload(folder, name, content, at)
+    if not is_syllabus_table(Path(safe_name(name)), content):
+        return add_upload(reader.folder, name, content, at)
+    now = take_table(reader, name, content)
+    notes = [f"it replaces the one before, and lists {some(now.syllabus.assessments)}"]
+    notes += [f"no longer in it: {some(now.removed)}"] if now.removed else []
+    return FileReport(safe_name(name), SYLLABUS, tuple(notes), attention=tuple(now.mistakes))

@@ -6,12 +6,12 @@ from typing import cast
 
 from sqlmodel import Session, col, select
 
-from bot.outbox.audience import reachable
+from bot.outbox.audience import chosen_languages, reachable
 from bot.outbox.gate import treatment_of
 from bot.outbox.queue import weekly_key_sql
 from bot.store.drafts import Adjustment, Draft
 from bot.store.messages import Message, Purpose, State
-from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link, Person
+from bot.store.people import STUDENT, CourseRun, Enrolment
 from bot.workflows.privacy.erasure import forgotten_among
 from bot.workflows.week.history import ClassHistory
 from engine.feedback.week import Told, Verdict
@@ -37,14 +37,6 @@ def recall(session: Session, course: CourseRun, week: int, student_ids: Iterable
     for student, told_week, verdict, advice in session.exec(told):
         history[str(student)].append(Told(told_week or 0, cast(Verdict, verdict), tuple(advice.split())))
 
-    chosen = (
-        select(student_id, Person.language)
-        .join(Link, col(Link.enrolment_id) == Enrolment.id)
-        .join(Address, col(Address.id) == Link.address_id)
-        .join(Person, col(Person.id) == Address.person_id)
-        .where(in_course, identified, col(Person.language).is_not(None))
-        .order_by(col(Link.id))
-    )
     notes = (
         select(student_id, Adjustment.note)
         .join(Adjustment)
@@ -58,7 +50,7 @@ def recall(session: Session, course: CourseRun, week: int, student_ids: Iterable
     }
     return ClassHistory(
         history=dict(history),
-        languages={str(student): str(language) for student, language in session.exec(chosen)},
+        languages=chosen_languages(session, course),
         notes={str(student): note for student, note in session.exec(notes)},
         treatments={str(student): treatments[kind] for student, kind, sure in stored if sure},
         assigned=any(kind for _, kind, _ in stored),

@@ -43,3 +43,14 @@ def test_rollover_moves_the_dates_and_asks_staff_to_look(headway, course, tmp_pa
     assert [question.key for question in load_course(tmp_path / "next").findings.questions] == ["syllabus"]
     assert headway("answer", tmp_path / "next", "syllabus", "a").code == 0
     assert not load_course(tmp_path / "next").findings.questions
+
+
+def test_changes_at_the_terminal(headway, course, tmp_path):
+    changes = ["lab 1: group Labs", "Labs: group weight 25", "midterm: weight 70", "midterm: due 2027-03-19"]
+    done = headway("syllabus", course.path, *(word for change in changes for word in ("--set", change)))
+    assert done.code == 0 and "add up to 95" in done.err
+    headway("rollover", course.path, tmp_path / "next", "--start", "2027-09-06")
+    assert "--checked" in headway("syllabus", tmp_path / "next").err
+    headway("syllabus", tmp_path / "next", "--checked")
+    syllabus = read_settings(tmp_path / "next").syllabus
+    assert (syllabus.unchecked, syllabus.groups["Labs"].weight) == (False, 25)
