@@ -96,7 +96,7 @@ def test_advice_quotes_what_the_downloads_hold(headway, tmp_path):
     assert "0% on “Cells”. Look again at “What makes ATP?” Mitochondria do." in message
 
 
-async def test_a_message_that_will_not_go_is_marked_with_the_reason(headway, tmp_path):
+async def test_a_message_that_will_not_go_is_marked_with_the_reason(database_url, headway, tmp_path):
     async with running_term(tmp_path) as term:
         course = term.course("bio", students=4)
         tutor = await term.staff(course)

@@ -62,7 +62,9 @@ async def test_a_slip_in_the_roster_alone_can_be_corrected(term, course, headway
 
 
 @pytest.mark.parametrize("released", [False, True])
-async def test_a_week_drafted_for_the_old_arms_is_drafted_and_approved_again(term, course, headway, released):
+async def test_a_week_drafted_for_the_old_arms_is_drafted_and_approved_again(
+    database_url, term, course, headway, released
+):
     tutor, before = await term.staff(course), arms(headway, course)
     await term.end_week(course, 3)
     await term.say(tutor, "/note s001 A NOTE")
