@@ -147,6 +147,7 @@ def connect_with(course: Path, url: str, credential: "Credential") -> None:
 def _ask_for_credential(config: "Config", url: str) -> "Credential":
     from pydantic import SecretStr
 
+    from bot.platforms.moodle.api import browser_login_url
     from bot.workflows.platforms.connecting import MoodleLogin, Token
     from bot.workflows.platforms.sites import address_of, developer_key
 
@@ -159,9 +160,11 @@ def _ask_for_credential(config: "Config", url: str) -> "Credential":
         remark(f"Make a token at {address.site}/profile/settings, under New Access Token.")
         return Token(SecretStr(_ask("Token", hidden=True)))
     remark(f"Sign in to {address.site} as a teacher of the course. The password is not kept.")
-    if username := _ask("Username (or nothing, to paste a token)", hidden=False):
+    if username := _ask("Username (or nothing, for single sign-on)", hidden=False):
         return MoodleLogin(username, SecretStr(_ask("Password", hidden=True)))
-    return Token(SecretStr(_ask("Token", hidden=True)))
+    remark("Open this in a private window, sign in, and copy the link that offers to launch the app:")
+    remark(browser_login_url(address))
+    return Token(SecretStr(_ask("That link, or a token", hidden=True)))
 
 
 def _authorise(config: "Config", url: str) -> "Credential":

@@ -137,6 +137,9 @@ def _read_changes(folder: Path) -> list[Change]:
     changes: list[Change] = []
     for path in pull_files(folder):
         change = _read(path)
+        # A restore can put back, under its old name, a quiet pull that has been renamed since.
+        if changes and change.taken == changes[-1].taken:
+            continue
         if change.follows != (changes[-1].taken if changes else None):
             raise InputError(f"{path} builds on an earlier pull, which is gone. {_remedy(path)}")
         changes.append(change)

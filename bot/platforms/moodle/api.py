@@ -1,8 +1,12 @@
 """Calling Moodle's web services. Every error arrives as HTTP 200, with an `errorcode`."""
 
+import base64
 import json
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
+from urllib.parse import unquote
 
 from pydantic import BaseModel
 
@@ -139,6 +143,20 @@ def log_in(site: Site, address: CourseAddress, username: str, password: str) -> 
     if isinstance(content, dict) and "errorcode" in content:
         raise _error(content, "login", password)
     return checked(Issued, content, "login").token
+
+
+def browser_login_url(address: CourseAddress) -> str:
+    """For single sign-on. It ends on a page whose link to the mobile app holds the token."""
+    return f"{address.site}/admin/tool/mobile/launch.php?service=moodle_mobile_app&passport=1&confirmed=1"
+
+
+def token_in(pasted: str) -> str:
+    """From that link, which encodes SITE:::TOKEN. Anything else is taken for the token itself."""
+    if link := re.search(r"://token=([\w+/=]+)", unquote(pasted)):
+        with suppress(ValueError, IndexError):
+            return base64.b64decode(link[1] + "==").decode().split(":::")[1]
+        raise PlatformError(Trouble.BAD_TOKEN)
+    return pasted
 
 
 def _read_only(function: str) -> str:

@@ -14,7 +14,7 @@ from bot.platforms.canvas import oauth
 from bot.platforms.connections import Connection, Connections, clean_token
 from bot.platforms.errors import PlatformError, Trouble
 from bot.platforms.fetching import CourseInfo, Progress, no_progress
-from bot.platforms.moodle.api import log_in
+from bot.platforms.moodle.api import log_in, token_in
 from bot.platforms.registry import fetcher_for
 from bot.store.work import Runtime
 from bot.workflows.access import OPERATOR, TEACHING, Permit, allowed
@@ -29,7 +29,7 @@ from engine.folder.answers import answer
 
 @dataclass(frozen=True)
 class Token:
-    """One that a teacher has copied from the platform."""
+    """One that a teacher has copied from the platform, or the link at the end of Moodle's sign-in by browser."""
 
     token: SecretStr
 
@@ -129,7 +129,7 @@ def _connection(config: Config, address: CourseAddress, credential: Credential) 
         case Connection(url=address.url), _:
             return credential
         case Token(token), _:
-            return Connection(url=address.url, token=clean_token(token.get_secret_value()))
+            return Connection(url=address.url, token=clean_token(token_in(token.get_secret_value())))
         case MoodleLogin(username, password), "Moodle":
             with open_site(config, address) as site:
                 issued = log_in(site, address, username.strip(), password.get_secret_value())

@@ -62,7 +62,11 @@ def preview_week(folder: Path, week: int | None = None, model_file: Path | None 
 def without_forgotten(course: Course, past: ClassHistory) -> Course:
     if not past.forgotten:
         return course
-    return replace(course, table=course.table.only(~course.table.students.index.isin(past.forgotten)))
+    # An erased student is in no pull, which must not raise the question whether they have left.
+    unasked = {f"left:{student_id}" for student_id in past.forgotten}
+    questions = tuple(question for question in course.findings.questions if question.key not in unasked)
+    table = course.table.only(~course.table.students.index.isin(past.forgotten))
+    return replace(course, table=table, findings=replace(course.findings, questions=questions))
 
 
 def forecasts_for(course: Course) -> Mapping[str, Forecast]:

@@ -1,3 +1,4 @@
+import base64
 import json
 
 import pytest
@@ -6,7 +7,7 @@ from bot.platforms.address import CourseAddress
 from bot.platforms.errors import PlatformError, Trouble
 from bot.platforms.moodle import replies, roster
 from bot.platforms.moodle.activities import Activity
-from bot.platforms.moodle.api import READ_ONLY, MoodleApi, log_in
+from bot.platforms.moodle.api import READ_ONLY, MoodleApi, log_in, token_in
 from bot.platforms.site import Site
 from engine.pulls.records import Category
 from tests.bot.platforms.conftest import fetch, key
@@ -43,6 +44,13 @@ def test_a_teacher_gets_a_token_with_their_own_login():
                 log_in(site, address, "tess", "wrong")
             assert caught.value.trouble is trouble
         assert trouble_of(moodle) is Trouble.SERVICE_OFF
+
+
+def test_the_token_is_found_in_the_link_that_ends_a_sign_in_by_browser():
+    link = "moodlemobile://token=" + base64.b64encode(b"site:::made-up-token:::private").decode()
+    assert token_in(link) == token_in(link.rstrip("=")) == token_in("made-up-token") == "made-up-token"
+    with pytest.raises(PlatformError, match="bad_token"):
+        token_in(link[:25])
 
 
 def test_only_functions_that_are_known_to_change_nothing_can_be_called(moodle):

@@ -45,6 +45,22 @@ def test_a_quiet_pull_is_read_but_is_no_news_until_an_ordinary_one(from_moodle):
     assert fingerprint(from_moodle.folder) != before
 
 
+def test_a_backup_restored_over_later_pulls_loses_none(from_moodle):
+    from_moodle.pull(quiet=True)
+    backup = from_moodle.files()
+    from_moodle.server.course.cell("s03", "Lab 3").points = 40
+    from_moodle.pull(on(7, 1))
+    for name, content in backup.items():
+        (from_moodle.folder / "pulls" / name).write_bytes(content)
+    assert from_moodle.cell("002603", "Lab 3")[1] == 80
+
+
+def test_a_pull_is_not_filed_behind_one_from_the_future(from_moodle):
+    from_moodle.pull(on(9))
+    with pytest.raises(InputError, match="dated in the future"):
+        from_moodle.pull(on(7))
+
+
 def test_a_pull_that_cannot_be_written_leaves_no_trace(from_moodle, monkeypatch):
     def full(_):
         raise OSError("No space left on device")
