@@ -29,7 +29,7 @@ from engine.folder.answers import answer
 
 @dataclass(frozen=True)
 class Token:
-    """One that a teacher has copied from the platform, or the link at the end of Moodle's sign-in by browser."""
+    """One copied from the platform, or the link at the end of Moodle's sign-in by browser."""
 
     token: SecretStr
 

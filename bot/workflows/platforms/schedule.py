@@ -16,12 +16,14 @@ from bot.waiting import back_off
 from bot.workflows.notices import notify_staff, tell_staff
 from bot.workflows.platforms.status import PullFailing, connection_of
 from bot.workflows.refusal import RefusedError
+from bot.workflows.syllabus.reminders import next_reminder_time
 from bot.workflows.week.drafts import draft_of
 from engine.course.timetable import waking, week_due
 
 log = logging.getLogger(__name__)
 WEEKS_AFTER_TERM = 4
 """The last marks come after the last week."""
+BEFORE_REMINDERS = timedelta(minutes=45)
 FIRST_RETRY, LONGEST_RETRY = timedelta(minutes=5), timedelta(hours=3)
 TRIES_BEFORE_TELLING = 4
 """For a fault that may pass by itself: about half an hour's worth."""
@@ -38,12 +40,6 @@ def look(runtime: Runtime, course_id: int) -> Callable[[], None] | None:
     if connection is None or connection.failure:
         _tell_of_trouble(runtime, course, connection)
     return partial(_pull, runtime, course_id) if due else None
-
-
-def last_pulled(course: CourseRun) -> datetime | None:
-    """Up to when the saved pulls are known to be current, even if the last one found nothing new."""
-    connection = connection_of(course.settings)
-    return connection.pulled_at if connection else None
 
 
 def awaits_pull(work: Work, course: CourseRun) -> bool:
@@ -79,6 +75,8 @@ def _is_due(work: Work, course: CourseRun, connection: Connection) -> bool:
     if (week := week_due(course.settings, now)) and not course.paused:
         draft = draft_of(work, course, week)
         moments.append(None if draft and draft.released_at else waking(course.settings, midnight))
+    if reminders := next_reminder_time(work, course):
+        moments.append(reminders - BEFORE_REMINDERS)
     last = connection.pulled_at
     return last is None or any(moment and last < moment <= now for moment in moments)
 

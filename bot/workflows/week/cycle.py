@@ -138,7 +138,8 @@ def _advance(work: Work, course: CourseRun) -> None:
     if not work.runtime.preview:
         if sent := last_released(work, course):
             remind(work, course, sent)
-        remind_of_deadlines(work, course)
+        if not awaits_pull(work, course):
+            remind_of_deadlines(work, course)
         report_delivery(work, course)
         make_calls(work, course)
 

@@ -96,6 +96,20 @@ async def test_a_correction_makes_a_new_draft_in_the_morning(term, biology, chan
         assert draft(term, biology).revision > revision and not draft(term, biology).approved_at
 
 
+async def test_work_handed_in_on_the_day_of_its_reminder_is_not_reminded_of(term, biology):
+    students = await term.students(biology, only=("002601", "002602"))
+    await approved(term, biology)
+    await at(term, biology, on(12, 3, 9))
+    biology.server.course.cell("s01", "Final project").handed_in = on(12, 3, 15)
+    await at(term, biology, on(12, 3, 16, 20))
+    heard = {student: len(user.messages) for student, user in students.items()}
+    await at(term, biology, on(12, 3, 17))
+    new = {
+        student: [one.text for one in user.messages[heard[student] :]] for student, user in students.items()
+    }
+    assert not new["002601"] and ["Final project" in text for text in new["002602"]] == [True]
+
+
 async def test_a_dead_token_is_told_once_by_day_and_no_stale_week_is_drafted(term, biology):
     token, biology.server.token = biology.server.token, "another"
     await at(term, biology, on(7, 0, 0, 1))
