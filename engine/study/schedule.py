@@ -26,6 +26,10 @@ class Round:
     """The opening, and then each reminder."""
     closes: datetime
 
+    def call_name(self, turn: int) -> str:
+        """Under which it is recorded that `calls[turn]` was made."""
+        return f"{self.name}:{self.week}:{turn}"
+
 
 def first_message_week(settings: CourseSettings, design: StudySettings) -> int:
     """The week that the first message is about. A round in that week still opens before it."""

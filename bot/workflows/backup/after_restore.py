@@ -4,6 +4,7 @@ from datetime import datetime
 
 from sqlmodel import col, select, update
 
+from bot.outbox.audience import has_left
 from bot.outbox.gate import CURABLE
 from bot.outbox.routing import WIPED
 from bot.store.database import insert_new
@@ -59,15 +60,13 @@ def doubt_course(work: Work, course: CourseRun, since: datetime, until: datetime
     course.restored_at = max(until, course.restored_at or until)
     course.lost_weeks = sorted({*course.lost_weeks, *lost})
     students = work.session.exec(
-        select(Enrolment).where(
-            Enrolment.course_id == course.id, Enrolment.role == STUDENT, col(Enrolment.listed)
-        )
+        select(Enrolment).where(Enrolment.course_id == course.id, Enrolment.role == STUDENT)
     ).all()
     for week in lost:
         if draft := draft_of(work, course, week):
             release(work, course, draft)
         else:
-            present = (each for each in students if each.left_week is None or each.left_week > week)
+            present = (each for each in students if not has_left(each, week))
             add_stand_ins(work, course, week, present)
     for draft in work.session.exec(drafts(work, course.id)).all():
         _doubt_draft(work, course, draft)
@@ -96,7 +95,7 @@ def _close_calls(work: Work, course: CourseRun, since: datetime, until: datetime
     if study is None:
         return
     names = [
-        f"{current.name}:{current.week}:{turn}"
+        current.call_name(turn)
         for current in open_rounds(course.settings, until)
         for turn, moment in enumerate(current.calls)
         if moment <= until or current.calls[0] > since

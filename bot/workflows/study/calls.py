@@ -33,7 +33,7 @@ def make_calls(work: Work, course: CourseRun) -> None:
     for current in open_rounds(settings, work.now):
         # After a time offline only the latest call is made, not each one that was missed.
         turn = sum(moment <= work.now for moment in current.calls) - 1
-        due[f"{current.name}:{current.week}:{turn}"] = partial(_call_to_round, work, course, current, turn)
+        due[current.call_name(turn)] = partial(_call_to_round, work, course, current, turn)
     if baseline < week <= settings.weeks:
         due["arms"] = partial(_check_arms, work, course)
     asks_from = send_time(settings, max(baseline - 1, 0))
