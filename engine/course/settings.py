@@ -15,7 +15,7 @@ from engine.course.recipe import RECIPES, Linkage, Recipe, RecipeName
 from engine.course.section import Section
 from engine.course.study_settings import StudySettings
 from engine.course.syllabus import MOST_ADVICE_LETTERS, MOST_LINK_LETTERS, USUAL_PASS_MARK, Link, Syllabus
-from engine.errors import InputError
+from engine.errors import InputError, reason_of
 
 SETTINGS_FILE = "course.toml"
 Language = Literal["en", "zh"]
@@ -164,16 +164,16 @@ def parse_settings(text: str, path: Path) -> CourseSettings:
             f'{path}: {error}. Text needs plain double quotes, as in name = "Biology".'
         ) from None
     except ValidationError as error:
-        raise InputError(f"{path}: {_explain(error.errors()[0])}") from None
+        raise InputError(f"{path}: {_explain(error)}") from None
 
 
-def _explain(problem: Any) -> str:
+def _explain(error: ValidationError) -> str:
+    problem, reason = error.errors()[0], reason_of(error)
     key = ".".join(str(part) for part in problem["loc"])
-    reason = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "missing":
         return f"{key} is missing. Add it."
     if problem["type"] == "extra_forbidden":
-        name, known = problem["loc"][-1], _keys(CourseSettings)
+        name, known = str(problem["loc"][-1]), _keys(CourseSettings)
         if name in known:
             return (
                 f"{name} does not belong in that table. Keys of the course itself go above the first [table]."

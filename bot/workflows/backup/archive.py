@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ValidationError
 
-from engine.errors import InputError
+from engine.errors import InputError, reason_of
 
 MANIFEST, DATABASE, FILES = "headway-backup.json", "headway.db", "files/"
 VERSION = 1
@@ -71,5 +71,5 @@ def read_manifest(archive: zipfile.ZipFile, path: Path) -> Manifest:
             raise InputError(f"{path} was made by a newer Headway. Upgrade Headway to restore it.")
         return Manifest.model_validate_json(text)
     except ValidationError as error:
-        reason = error.errors()[0]["msg"].removeprefix("Value error, ")
+        reason = reason_of(error)
         raise InputError(f"{path} is not a backup that Headway made: {reason}. Use another copy.") from None
