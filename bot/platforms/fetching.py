@@ -1,6 +1,6 @@
 """What the platforms' fetchers have in common."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Protocol
@@ -60,13 +60,16 @@ def keep_post(pull: Pull, author: object, post_id: object, post: Post) -> None:
         pull.posts[key_of(STAFF, post_id)] = post
 
 
-def changed_threads(pull: Pull, before: Pull, always: Collection[str] = ()) -> list[str]:
-    """The threads of `pull` that must be fetched. The posts of the others are carried over."""
-    same = {thread for thread, stamp in pull.threads.items() if before.threads.get(thread) == stamp} - {
-        *always
+def changed_threads(
+    stamps: Mapping[str, str], before: Pull, pull: Pull, always: Collection[str] = ()
+) -> list[str]:
+    """The threads that must be fetched, and then given their stamps. The others are carried over."""
+    same = {
+        key: stamp for key, stamp in stamps.items() if before.threads.get(key) == stamp and key not in always
     }
+    pull.threads |= same
     pull.posts |= {key: post for key, post in before.posts.items() if post.thread in same}
-    return [thread for thread in pull.threads if thread not in same]
+    return [key for key in stamps if key not in same]
 
 
 def carry_wrong_answers(pull: Pull, before: Pull, key: str) -> bool:
@@ -78,4 +81,5 @@ def carry_wrong_answers(pull: Pull, before: Pull, key: str) -> bool:
 
 
 def note(pull: Pull, text: str) -> None:
-    pull.summary = replace(pull.summary, notes=(*pull.summary.notes, text))
+    if text not in pull.summary.notes:
+        pull.summary = replace(pull.summary, notes=(*pull.summary.notes, text))

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from bot.platforms.canvas import replies
 from bot.platforms.canvas.api import CanvasApi
-from bot.platforms.canvas.discussions import DISCUSSIONS, read_discussions
+from bot.platforms.canvas.discussions import read_discussions
 from bot.platforms.canvas.marks import read_submissions, read_work
 from bot.platforms.canvas.quizzes import QUIZZES, read_wrong_answers
 from bot.platforms.canvas.roster import read_roster
@@ -17,9 +17,6 @@ ANALYTICS = "Analytics - view pages"
 ANALYTICS_LAG = timedelta(hours=24)
 """Canvas caches a student's page views for 12 hours, and counts them with some delay."""
 NO_ANALYTICS = f'Page views were not read, so activity is days active: they need "{ANALYTICS}".'
-NO_DISCUSSIONS = (
-    f'Discussions were not read: the account needs "{DISCUSSIONS}", and to see replies before posting.'
-)
 NO_QUIZZES = f'Wrong answers were not read: the account needs "{QUIZZES}".'
 
 
@@ -45,8 +42,7 @@ class Canvas:
         read_submissions(api, assignments, occasion, pull)
         with unless_refused(lambda: note(pull, NO_QUIZZES)):
             read_wrong_answers(api, assignments, occasion, pull)
-        with unless_refused(lambda: note(pull, NO_DISCUSSIONS)):
-            read_discussions(api, occasion, pull)
+        read_discussions(api, occasion, pull)
         with unless_refused(lambda: note(pull, NO_ANALYTICS)):
             pull.clicks = self._page_views(occasion, pull)
             pull.summary = replace(pull.summary, has_clicks=True)

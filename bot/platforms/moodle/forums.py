@@ -19,13 +19,15 @@ def read_forums(api: MoodleApi, activities: Mapping[int, Activity], before: Pull
         if forum.type != "news" and forum.cmid in activities and activities[forum.cmid].visible
         for page in range(-(-forum.numdiscussions // PAGE))
     ]
+    stamps = {}
     for page in api.each(replies.Discussions, "mod_forum_get_forum_discussions", calls, "Forums", size=5):
         for thread in page.discussions if page else ():
-            pull.threads[str(thread.discussion)] = f"{thread.timemodified} {thread.numreplies}"
-    threads = changed_threads(pull, before)
+            stamps[str(thread.discussion)] = f"{thread.timemodified} {thread.numreplies}"
+    threads = changed_threads(stamps, before, pull)
     calls = [{"discussionid": int(thread)} for thread in threads]
     found = api.each(replies.Posts, "mod_forum_get_discussion_posts", calls, "Posts", size=25)
     for key, reply in zip(threads, found, strict=True):
+        pull.threads[key] = stamps[key]
         for post in reply.posts if reply else ():
             if post.timecreated and not (post.isdeleted or post.isprivatereply):
                 keep_post(

@@ -7,6 +7,7 @@ import pytest
 import time_machine
 
 from engine.course.settings import read_settings
+from tests.bot.channels.conftest import certificate  # noqa: F401
 from tests.bot.platforms.conftest import canvas, moodle, platform  # noqa: F401
 from tests.support.platforms.course import MONDAY_AFTER_WEEK_6, START, ZONE
 from tests.support.serving import Serve, write_settings
@@ -91,6 +92,25 @@ def test_connect_goes_through_oauth_where_there_is_a_developer_key(
     assert headway("connect", "biology", canvas.url).code == 0
     canvas.let_an_hour_pass()
     assert headway("pull", "biology").code == 0
+
+
+def test_a_site_with_its_own_authority_is_trusted_only_once_that_is_named(
+    start, canvas, certificate, monkeypatch
+):
+    authority, context = certificate
+    canvas.use_tls(context)
+    assert "is not trusted" in start(canvas).err and not canvas.requests
+    monkeypatch.setenv("SSL_CERT_FILE", str(authority))
+    assert start(canvas).code == 0
+
+
+def test_send_pulls_first(start, headway, canvas, server, monkeypatch):
+    start(canvas)
+    canvas.course.cell("s03", "Lab 3").points = 49
+    monkeypatch.setenv("HEADWAY_TELEGRAM_TOKEN", server.token)
+    monkeypatch.setenv("HEADWAY_TELEGRAM_API_URL", server.url)
+    assert headway("send", "biology").code == 0
+    assert "98%" in headway("message", "biology", "002603").out
 
 
 def test_doctor_shows_a_dead_token_and_disconnect_removes_it(start, headway, canvas):

@@ -84,6 +84,13 @@ def test_group_discussions_are_read(canvas):
     assert fetch(canvas).posts == posts and any("/groups/" in request.path for request in canvas.requests)
 
 
+def test_a_discussion_that_was_refused_is_read_once_it_is_allowed(canvas):
+    canvas.denied = {"view"}
+    refused = fetch(canvas)
+    canvas.denied = set()
+    assert not refused.posts and fetch(canvas, refused, before_taken=canvas.course.now) == fetch(canvas)
+
+
 def test_oauth_renews_its_token_even_within_a_pull(canvas):
     developer = oauth.DeveloperKey(canvas.origin, canvas.client_id, canvas.client_secret)
     back = canvas.authorise(oauth.authorisation_url(developer, oauth.NO_REDIRECT, "state"))

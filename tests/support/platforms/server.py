@@ -59,6 +59,10 @@ class PlatformServer:
         self._thread.join()
         assert not self.breaches
 
+    def use_tls(self, context):
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self.origin = self.origin.replace("http:", "https:")
+
     def fail(self, kind, times=1, after=0):
         """Answer `after` more requests properly, and the next `times` with this fault."""
         self._faults.append(Fault(kind, times, len(self.requests) + after))
