@@ -88,19 +88,25 @@ def disconnect(course: CourseArgument) -> None:
         print(Reader.of(actor).say("platforms.disconnected", platform=connecting.disconnect(actor).platform))
 
 
-def pull_before_draft(course: Path) -> None:
-    """For `send`. If it fails, the week is drafted only if the last pull covers it."""
+def pull_before_draft(course: Path, *, even_if_drafted: bool = True) -> None:
+    """If it fails, a week is drafted only if the last pull covers it."""
     from bot.cli.terminal import at_terminal
     from bot.workflows.platforms.pulling import begin_pull
+    from bot.workflows.week.drafts import draft_of
     from engine.course.settings import read_settings
+    from engine.course.timetable import week_due
 
-    if read_settings(course).platform:
-        try:
-            with at_terminal(course) as actor:
-                job = begin_pull(actor)
-            remark(_run(job))
-        except InputError as error:
-            remark(f"The course could not be pulled. {error}")
+    if not read_settings(course).platform:
+        return
+    try:
+        with at_terminal(course) as actor:
+            week = week_due(actor.course.settings, actor.work.now)
+            if not even_if_drafted and week and draft_of(actor.work, actor.course, week):
+                return
+            job = begin_pull(actor)
+        remark(_run(job))
+    except InputError as error:
+        remark(f"The course could not be pulled. {error}")
 
 
 def is_address(typed: str) -> bool:

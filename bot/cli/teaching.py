@@ -9,6 +9,7 @@ import typer
 
 from bot.cli.options import CourseArgument, Format, FormatOption, WeekOption
 from bot.cli.output import print_table, printable, remark
+from bot.cli.platforms import pull_before_draft
 from engine.errors import InputError
 
 if TYPE_CHECKING:
@@ -91,6 +92,7 @@ def draft(course: CourseArgument, week: WeekOption = None) -> None:
     from bot.workflows.views.digest import digest_of_week
     from bot.workflows.week.drafting import draft_week
 
+    pull_before_draft(course)
     drafted = draft_week(runtime(), open_course(runtime(), course), week)
     act(course, lambda actor: digest_of_week(actor, drafted), replies.digest)
 

@@ -9,7 +9,7 @@ import time_machine
 from engine.course.settings import read_settings
 from tests.bot.channels.conftest import certificate  # noqa: F401
 from tests.bot.platforms.conftest import canvas, moodle, platform  # noqa: F401
-from tests.support.platforms.course import MONDAY_AFTER_WEEK_6, START, ZONE
+from tests.support.platforms.course import MONDAY_AFTER_WEEK_6, START, ZONE, on
 from tests.support.serving import Serve, write_settings
 from tests.support.telegram.waiting import wait_until
 
@@ -104,13 +104,19 @@ def test_a_site_with_its_own_authority_is_trusted_only_once_that_is_named(
     assert start(canvas).code == 0
 
 
-def test_send_pulls_first(start, headway, canvas, server, monkeypatch):
+def test_draft_and_send_pull_first_but_send_keeps_to_what_was_read(
+    start, headway, canvas, server, monkeypatch
+):
     start(canvas)
     canvas.course.cell("s03", "Lab 3").points = 49
     monkeypatch.setenv("HEADWAY_TELEGRAM_TOKEN", server.token)
     monkeypatch.setenv("HEADWAY_TELEGRAM_API_URL", server.url)
+    assert headway("draft", "biology").code == 0
+    canvas.course.cell("s03", "Lab 3").points = 20
     assert headway("send", "biology").code == 0
-    assert "98%" in headway("message", "biology", "002603").out
+    assert "98%" in headway("preview", "biology").out
+    with time_machine.travel(on(8, 1, 10).timestamp()):
+        assert "Canvas: 11 students" in headway("send", "biology").err
 
 
 def test_doctor_shows_a_dead_token_and_disconnect_removes_it(start, headway, canvas):
