@@ -55,6 +55,10 @@ class Config(BaseSettings):
         description="sqlite:///FILE or postgresql://... By default, a file in the user's data folder.",
     )
     public_url: PrivateUrl | None = Field(None, description="Where people's browsers reach this service.")
+    courses_folder: Path | None = Field(
+        None,
+        description="Where courses made in the console go. By default, courses/ beside a SQLite database.",
+    )
     platform_token: SecretStr | None = Field(
         None, description="A Moodle or Canvas token for `headway connect`, in place of its prompt."
     )

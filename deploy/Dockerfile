@@ -18,12 +18,13 @@ RUN useradd --uid 10001 --user-group --no-create-home --home-dir /data headway \
 COPY --from=build /opt/headway /opt/headway
 ENV PATH=/opt/headway/bin:$PATH \
     PYTHONUNBUFFERED=1 \
-    HEADWAY_DATABASE_URL=sqlite:////data/headway.db
+    HEADWAY_DATABASE_URL=sqlite:////data/headway.db \
+    HEADWAY_COURSES_FOLDER=/courses
 USER 10001:10001
 WORKDIR /courses
 VOLUME ["/data", "/courses"]
 EXPOSE 8080
 HEALTHCHECK --start-period=60s \
     CMD ["python", "-I", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8080, timeout=10); c.request('GET', '/health'); raise SystemExit(c.getresponse().status != 200)"]
-# Every folder in /courses that has a course.toml.
-CMD ["sh", "-c", "set --; for f in /courses/*/course.toml; do set -- \"$@\" \"${f%/*}\"; done; exec headway serve --listen 0.0.0.0:8080 $SERVE_OPTIONS \"$@\""]
+# Every folder in /courses that has a course.toml. There may be none yet.
+CMD ["sh", "-c", "set --; for f in /courses/*/course.toml; do [ -e \"$f\" ] && set -- \"$@\" \"${f%/*}\"; done; exec headway serve --listen 0.0.0.0:8080 $SERVE_OPTIONS \"$@\""]

@@ -53,6 +53,15 @@ def no_channel(config: Config) -> bool:
     return all(getattr(config, name, None) is None for name in needed)
 
 
+def working_channels(config: Config) -> list[str]:
+    return [name for name, channel in CHANNELS.items() if not channel.missing(config)]
+
+
+def usual_channels(config: Config) -> list[str]:
+    """For a new course whose maker names none."""
+    return working_channels(config)[:1] or [CHAT.name]
+
+
 def chat_link(runtime: "Runtime", code: str) -> str:
     """The first call may ask the service, so make it outside any transaction and any event loop."""
     return str(resolve_name(CHAT.link_maker)(runtime, code))

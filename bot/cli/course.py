@@ -1,5 +1,6 @@
 """Commands that set up a course folder and show how it was read."""
 
+import sys
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
@@ -44,6 +45,13 @@ def init(
     timezone: Annotated[str | None, typer.Option(help="Such as Europe/Dublin.")] = None,
     language: Annotated[str, typer.Option(help="Of the messages: en or zh.")] = "en",
     contact: Annotated[str, typer.Option(help="The person that students are told to turn to.")] = "",
+    channels: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LIST",
+            help="telegram, email or wecom, with commas. Else it asks, or takes the first that is set up.",
+        ),
+    ] = None,
 ) -> None:
     """Make a commented course folder."""
     from engine.course.settings import SETTINGS_FILE
@@ -55,6 +63,7 @@ def init(
     sources = [*map(Path, (downloads or ())[bool(url) :]), *(more or ())]
     if missing := [source for source in sources if not source.exists()]:
         raise InputError(f"{missing[0]} does not exist. Check its name and place.")
+    chosen = _channels(channels)
     first_day = start.date() if start else None
     if url:
         found = find_course(url, first_day, timezone, "Give it with --{}.")
@@ -67,6 +76,7 @@ def init(
         timezone,
         language,
         contact,
+        chosen,
     )
 
     def create(folder: Path) -> None:
@@ -95,6 +105,24 @@ def init(
                 f"{error}\nThe course is made. Connect it with: {command('connect', course)} URL"
             ) from None
     check(course, everything=True)
+
+
+def _channels(typed: str | None) -> list[str]:
+    from bot.channels.registry import CHANNELS, CHAT, read_config, usual_channels
+
+    known = ", ".join(CHANNELS)
+    if typed is None:
+        usual = usual_channels(read_config())
+        if not sys.stdin.isatty():
+            # The chat is what a course has when course.toml names none.
+            return [] if usual == [CHAT.name] else usual
+        typed = typer.prompt(
+            f"How will students get their messages? One or more of {known}", usual[0], err=True
+        )
+    names = list(dict.fromkeys(typed.lower().replace("-", "").replace(",", " ").split()))
+    if not names or not set(names) <= CHANNELS.keys():
+        raise InputError(f"The channels are {known}. Name one or more, as in: --channels email")
+    return names
 
 
 @app.command()

@@ -1,11 +1,13 @@
 """The commands that let people into a course, and erase them from it."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bot.cli.console import console
 from bot.cli.options import CourseArgument, Format, FormatOption
 from bot.cli.output import print_table, printable, remark
 from bot.cli.teaching import Name
@@ -32,6 +34,10 @@ def invite(
         str | None,
         typer.Option(metavar="ADDRESS", help="Send digests and requests for help to this address."),
     ] = None,
+    researcher_email: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Mail a researcher their link to the study's report."),
+    ] = None,
     email: Annotated[bool, typer.Option("--email", help="Mail each student their own invitation.")] = False,
     wecom: Annotated[bool, typer.Option("--wecom", help="Send each student theirs on WeCom.")] = False,
     reissue: Annotated[
@@ -49,7 +55,12 @@ def invite(
     from bot.cli.terminal import runtime
     from engine.course.settings import read_settings
 
-    for_staff = {"--researcher": researcher, "--instructor": instructor, "--staff-email": staff_email}
+    for_staff: dict[str, object] = {
+        "--researcher": researcher,
+        "--instructor": instructor,
+        "--staff-email": staff_email,
+    }
+    for_staff["--researcher-email"] = researcher_email
     sending = {"--email": email, "--wecom": wecom}
     printing = {"--format": form is not Format.table}
     for_students = sending | {"--reissue": reissue, "--mail-merge": mail_merge, "--slips": slips} | printing
@@ -58,12 +69,25 @@ def invite(
     if _given(sending) and _given(printing):
         raise InputError(f"{_given(sending)[0]} prints no table. Leave out --format.")
     settings = read_settings(course)
-    if instructor and CHAT.name not in settings.channels and CHAT.missing(runtime().config):
-        raise InputError(f"{course} does not use {CHAT.title}. Add staff with --staff-email ADDRESS instead.")
+    role = "researcher" if researcher or researcher_email is not None else "staff"
+    no_token = CHAT.missing(runtime().config)
+    if (instructor or researcher) and CHAT.name not in settings.channels and no_token:
+        option = "--researcher-email" if researcher else "--staff-email"
+        if instructor:
+            raise InputError(f"{course} does not use {CHAT.title}. Add staff with {option} ADDRESS instead.")
+        console(course, researcher=True)
+        remark(f"To let them sign in again by themselves, invite them with {option} ADDRESS.")
+        return
+    if _given(sending) and CHAT.name in settings.channels and no_token:
+        wanted = ", ".join(json.dumps(option.removeprefix("--")) for option in _given(sending))
+        raise InputError(
+            f"{course} is set to send by {CHAT.title}, which needs {' and '.join(no_token)}. "
+            f"To do without it, put this in its course.toml: channels = [{wanted}]"
+        )
     if instructor or researcher or (CHAT.name in settings.channels and not staff):
         chat_link(runtime(), "")  # It may ask the service, which must happen before any transaction.
     if staff:
-        _invite_staff(course, "researcher" if researcher else "staff", staff_email)
+        _invite_staff(course, role, researcher_email if staff_email is None else staff_email)
         return
     everyone = _invite_students(course, reissue, mail_merge, slips)
     if channels := [option.removeprefix("--") for option in _given(sending)]:
@@ -82,9 +106,14 @@ def _given(options: Mapping[str, object]) -> list[str]:
 
 def _invite_staff(course: Path, role: str, address: str | None) -> None:
     from bot.cli.terminal import at_terminal
+    from bot.replies.setup import welcome_member
     from bot.workflows.joining.staff import add_staff_mail, member_link
 
     with at_terminal(course) as actor:
+        if address is not None and role == "researcher":
+            welcome_member(actor.work, actor.course, add_staff_mail(actor, address, role), role)
+            remark(f"`headway serve` mails {address} a link to the study's report.")
+            return
         if address is not None:
             add_staff_mail(actor, address)
             remark(f"{address} will get this course's digests and requests for help.")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.findings import command
-from bot.cli.options import CourseArgument, CoursesArgument, WeekOption
+from bot.cli.options import CourseArgument, WeekOption
 from bot.cli.output import remark
 from bot.cli.platforms import pull_before_draft
 from engine.errors import InputError
@@ -44,7 +44,12 @@ EXPLAINED = {
 
 @app.command()
 def serve(
-    courses: CoursesArgument,
+    courses: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[COURSE]...", help="Course folders. Those made in the console need no naming."
+        ),
+    ] = None,
     preview: Annotated[
         bool,
         typer.Option("--preview", help="Rehearse: staff get the drafts, and students no weekly message."),
@@ -71,7 +76,7 @@ def serve(
     options = service.Options(listen, webhook)
     with discreet_logs(Discreet(runtime.config)):
         _until_stopped(
-            lambda stop: service.serve(runtime, courses, DiscreetWorker(runtime.config), stop, options)
+            lambda stop: service.serve(runtime, courses or [], DiscreetWorker(runtime.config), stop, options)
         )
 
 

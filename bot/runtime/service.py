@@ -30,6 +30,7 @@ from bot.web.health import Health, health_route
 from bot.web.links import routes as pages
 from bot.workflows.courses.open import open_course
 from bot.workflows.joining.signing_in import remember_local_address
+from bot.workflows.setup.hosting import hosted_courses
 from engine.course.settings import read_settings
 from engine.errors import InputError
 
@@ -57,10 +58,11 @@ async def serve(
     webhook_url = _webhook_url(runtime) if options.webhook else None
     async with contextlib.AsyncExitStack() as stack:
         presence = stack.enter_context(Presence(runtime))
-        course_ids, unopened = _open_courses(runtime, folders)
+        hosted = hosted_courses(runtime)
+        course_ids, unopened = _open_courses(runtime, folders, others=bool(hosted))
         sender = await stack.enter_async_context(_sender(runtime, worker, paced=options.paced))
         await _refuse_wrong_token(sender)
-        scheduler = Scheduler(runtime, worker, course_ids, options.look_seconds)
+        scheduler = Scheduler(runtime, worker, [*course_ids, *hosted], options.look_seconds)
 
         def health() -> Health:
             now = sender.health()
@@ -71,13 +73,19 @@ async def serve(
         if webhook_url and sender.listener:
             routes.append(sender.listener.webhook_route(WEBHOOK_PATH))
         console_only = no_channel(runtime.config)
-        port = open_port(options.listen, needed=console_only or runtime.config.public_url is not None)
+        needs_pages = console_only or not folders or runtime.config.public_url is not None
+        port = open_port(options.listen, needed=needs_pages)
         if port:
             remember_local_address(runtime, *port.getsockname()[:2])
         if console_only:
             log.warning("No channel is set up, so nothing is sent. For the console: headway console COURSE")
+        if not (folders or hosted):
+            log.info("There is no course yet. To let someone make one: headway teachers --invite ADDRESS")
         if runtime.preview:
             log.info("This is a rehearsal: staff get the drafts, and nothing unasked goes to a student.")
+        await stack.enter_async_context(
+            meanwhile(_take_in_new_courses(runtime, scheduler, options.look_seconds))
+        )
         mending = _open_once_mended(runtime, unopened, scheduler, options.look_seconds)
         async with meanwhile(_stay_present(presence), mending), asyncio.TaskGroup() as tasks:
             tasks.create_task(sender.stay(stop, webhook_url))
@@ -162,10 +170,13 @@ async def _stay_present(presence: Presence) -> None:
             await asyncio.to_thread(presence.renew)
 
 
-def _open_courses(runtime: Runtime, folders: Sequence[Path]) -> tuple[list[int], dict[Path, str]]:
+def _open_courses(
+    runtime: Runtime, folders: Sequence[Path], *, others: bool
+) -> tuple[list[int], dict[Path, str]]:
     """The courses to look at, and what is wrong with each new folder that could not be opened.
 
     A broken folder stops no other. If it has been served before, its staff are told at the next look.
+    `others` says that there are courses to serve besides these.
     """
     course_ids: list[int] = []
     problems: list[str] = []
@@ -182,7 +193,7 @@ def _open_courses(runtime: Runtime, folders: Sequence[Path]) -> tuple[list[int],
                 unopened[folder] = str(error)
             else:
                 course_ids.append(course_id)
-    if len(problems) == len(folders):
+    if folders and len(problems) == len(folders) and not others:
         raise InputError(problems[0])
     for problem in problems:
         log.warning("%s The other courses go on, and this one will once it is mended.", problem)
@@ -218,6 +229,15 @@ async def _open_once_mended(
             else:
                 del unopened[folder]
                 log.info("%s is mended, and is now served.", folder)
+
+
+async def _take_in_new_courses(runtime: Runtime, scheduler: Scheduler, seconds: float) -> None:
+    """By way of the database, as another process may have served the form that made one."""
+    while True:
+        await asyncio.sleep(seconds)
+        with contextlib.suppress(SQLAlchemyError, OSError):
+            for course_id in await asyncio.to_thread(hosted_courses, runtime):
+                scheduler.add(course_id)
 
 
 def _webhook_url(runtime: Runtime) -> str:

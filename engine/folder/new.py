@@ -3,6 +3,7 @@
 import re
 import secrets
 import unicodedata
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
@@ -31,6 +32,9 @@ NEW_SETTINGS = """\
 {language}
 # The person that students are told to turn to.
 {contact}
+
+# Ways to reach students, in order of preference: "telegram", "email" and "wecom".
+{channels}
 
 # When the week's messages go out.
 # send_day = "tuesday"
@@ -62,14 +66,23 @@ def create_course(
     timezone: str | None = None,
     language: str = "en",
     contact: str = "",
+    channels: Sequence[str] = (),
+    code: str | None = None,
 ) -> None:
     """Write a commented course.toml and make exports/. An existing course is never overwritten."""
     path = folder / SETTINGS_FILE
     if path.exists():
         raise InputError(f"{folder} is a course already. Edit its {SETTINGS_FILE}, or name a new folder.")
-    values: dict[str, object] = {"name": name, "weeks": weeks, "id": new_id(name), "language": language}
+    values: dict[str, object] = {
+        "name": name,
+        "weeks": weeks,
+        "id": code or new_id(name),
+        "language": language,
+    }
     values |= {"start": start, "timezone": timezone, "contact": contact or None}
+    values["channels"] = list(channels) or None
     examples = {
+        "channels": '["telegram", "email"]',
         "start": "2027-01-25",
         "timezone": '"Europe/Dublin"',
         "contact": '"your tutor (tutor@example.org)"',

@@ -15,7 +15,7 @@ from engine.folder.next_term import drop_term_answers, move_deadlines
 ONE_TERM_ONLY = ("breaks", "study", "platform")
 
 
-def roll_over(old: Path, new: Path, start: date | None) -> None:
+def roll_over(old: Path, new: Path, start: date | None, code: str | None = None) -> None:
     """Keep the settings, comments and wording. The id is new, and this term becomes its history."""
     settings = read_settings(old)
     if new.exists() and any(new.iterdir()):
@@ -29,7 +29,7 @@ def roll_over(old: Path, new: Path, start: date | None) -> None:
         document.pop(key, None)
     drop_term_answers(document)
     move_deadlines(document, start - settings.start if start and settings.start else timedelta())
-    document["id"] = new_id(settings.name)
+    document["id"] = code or new_id(settings.name)
     document["history"] = [from_new(path) for path in (*settings.history, ".")]
     if start:
         document["start"] = start

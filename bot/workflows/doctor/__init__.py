@@ -14,6 +14,7 @@ from bot.workflows.doctor.check import Check, Result
 from bot.workflows.doctor.course import check_files, check_record, check_schedule, check_unregistered
 from bot.workflows.doctor.machine import check_database, check_secrets, check_service
 from bot.workflows.doctor.platform import check_platform
+from bot.workflows.doctor.teachers import check_teachers
 from engine.errors import InputError
 
 
@@ -23,6 +24,7 @@ def examine(runtime: Runtime, folders: Sequence[Path]) -> list[Check]:
     readable = database.result is Result.ok
     checks = [*check_secrets(), database, *([check_service(runtime)] if readable else [])]
     if readable and not folders:
+        checks.extend(check_teachers(runtime))
         folders = _running_folders(runtime)
     if not folders and database.result is not Result.fault:
         checks.append(Check(Result.note, "courses", "None is running. To check one: headway doctor COURSE"))

@@ -9,12 +9,12 @@ from bot.channels.email import EMAIL, clean_mailbox
 from bot.channels.registry import chat_link, require_channels
 from bot.store.people import RESEARCHER, STAFF, STUDENT, Address, Audit, Enrolment, Invitation, Link
 from bot.workflows.access import OPERATOR, TEACHING, Permit, allowed, signature_of
+from bot.workflows.joining.addresses import address_book
 from bot.workflows.joining.invitations import address_of, link, staff_code
 from bot.workflows.joining.signing_in import sign_out
 from bot.workflows.joining.student_links import HANDING_OUT
 from bot.workflows.notices import tell_staff
 from bot.workflows.refusal import DeniedError, RefusedError
-from engine.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -46,22 +46,35 @@ def member_link(permit: Permit, role: str = STAFF) -> str:
     return chat_link(permit.work.runtime, staff_code(permit.work, permit.course, role))
 
 
-@allowed(OPERATOR, audit="add_staff")
-def add_staff_mail(permit: Permit, email: str) -> None:
-    """Have the course's notices mailed to this address."""
+def one_mailbox(typed: str) -> str:
+    if (handle := clean_mailbox(typed)) is None:
+        raise RefusedError("setup.bad_address", typed=typed[:80])
+    return handle
+
+
+@allowed(*TEACHING, audit="add_staff")
+def add_staff_mail(permit: Permit, email: str, role: str = STAFF) -> Address:
+    """Let this address sign in to the console. If it is staff's, the course's notices are mailed to it."""
     work, course = permit.work, permit.course
+    if not _manages(permit, role):
+        raise DeniedError
     require_channels(work.runtime.config, [EMAIL.name])
-    if (handle := clean_mailbox(email)) is None:
-        raise InputError(f"{email!r} is not one e-mail address. Write it as in name@example.edu.")
+    handle = one_mailbox(email)
+    # A colleague sees the whole class's marks, and a student's address is an easy slip to make.
+    book = address_book(work, course, EMAIL.name)
+    if permit.role != OPERATOR and handle in {*book.usable.values(), *book.shared.values()}:
+        raise RefusedError("setup.address_of_a_student", address=handle)
     address = address_of(work, EMAIL.name, handle)
     address.blocked_at = None
-    staff = select(Enrolment.id).where(Enrolment.course_id == course.id, Enrolment.role == STAFF)
-    if work.session.exec(staff.where(Enrolment.email == handle)).first() is None:
-        member = Enrolment(course_id=course.id, role=STAFF, name=handle, email=handle)
+    members = select(Enrolment.id).where(Enrolment.course_id == course.id, Enrolment.role == role)
+    if work.session.exec(members.where(Enrolment.email == handle)).first() is None:
+        member = Enrolment(course_id=course.id, role=role, name=handle, email=handle)
         work.session.add(member)
         work.session.flush()
         link(work, member, address)
-        tell_staff(work, course, f"joined:{member.id}", "channels.staff_added", address=handle)
+        if role == STAFF:
+            tell_staff(work, course, f"joined:{member.id}", "channels.staff_added", address=handle)
+    return address
 
 
 @allowed(*TEACHING)

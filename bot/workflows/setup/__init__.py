@@ -1,0 +1,1 @@
+"""Making a course and setting it up, for staff who have no terminal."""
