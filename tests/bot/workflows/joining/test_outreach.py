@@ -142,5 +142,5 @@ async def test_staff_are_added_once_and_only_at_a_real_address(campus):
     for _ in range(2):
         await campus.run(add_staff_mail, "tutor@example.edu")
     assert len(campus.mail.received("tutor@example.edu")) == 1
-    with pytest.raises(InputError, match="tutor at example"):
+    with pytest.raises(InputError, match="bad_address"):
         await campus.run(add_staff_mail, "tutor at example")
