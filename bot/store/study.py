@@ -19,6 +19,7 @@ class Design(Row, table=True):
     course_id: int = Field(foreign_key="courserun.id", ondelete="CASCADE", unique=True)
     at: datetime
     settings_json: str
+    corrections_json: str = "[]"
 
     @property
     def settings(self) -> StudySettings:

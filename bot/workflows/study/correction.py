@@ -7,7 +7,6 @@ from pathlib import Path
 from pydantic import TypeAdapter
 from sqlmodel import Session, col, delete, select
 
-from bot.store.database import fact, set_fact
 from bot.store.drafts import Adjustment, Draft, Entry
 from bot.store.messages import WEEKLY, Message, Purpose, State
 from bot.store.people import NOTHING, CourseRun, Enrolment, Forgotten
@@ -85,17 +84,13 @@ def correct_arms(permit: Permit, reason: str) -> Correction:
         moved=len(moved),
         after_a_draft=bool(drafted),
     )
-    history = CORRECTIONS.dump_json((*corrections_of(session, course), correction))
-    set_fact(session, _fact_name(course), history.decode())
+    locked.corrections_json = CORRECTIONS.dump_json((*corrections_of(session, course), correction)).decode()
     return correction
 
 
 def corrections_of(session: Session, course: CourseRun) -> tuple[Correction, ...]:
-    return CORRECTIONS.validate_json(fact(session, _fact_name(course)) or "[]")
-
-
-def _fact_name(course: CourseRun) -> str:
-    return f"corrected_arms:{course.id}"
+    locked = locked_design(session, course.id)
+    return CORRECTIONS.validate_json(locked.corrections_json) if locked else ()
 
 
 def _withdraw_messages(work: Work, course: CourseRun) -> bool:
