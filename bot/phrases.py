@@ -28,9 +28,9 @@ def say(course: CourseRun | None, phrase: str, language: str, /, **values: objec
 
 
 def say_to(recipient: Recipient, phrase: str, /, **values: object) -> str:
-    """`chat` tells the wording whether to name a chat command or a terminal one."""
-    chat = recipient.channel == CHAT.name
-    return say(recipient.course, phrase, recipient.language, chat=chat, **values)
+    """`chat` and `terminal` tell the wording which commands to name. Any other reader has the console."""
+    chat, terminal = recipient.channel == CHAT.name, recipient.channel is None
+    return say(recipient.course, phrase, recipient.language, chat=chat, terminal=terminal, **values)
 
 
 def fixed_phrase(course: CourseRun, phrase: str, language: str) -> str:

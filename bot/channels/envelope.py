@@ -68,7 +68,12 @@ class Envelopes:
 
         if enrolment.role != STUDENT:
             # A mail is too easily forwarded to carry the power to approve, or to look at a class.
-            return Envelope(words("staff_subject", **about), words("staff_footer", folder=course.folder))
+            origin = f"{self._runtime.config.public_url}/"
+            pages = (
+                Anchor(*each) for row in letter.buttons for each in row if each.action.startswith(origin)
+            )
+            footer = words("staff_footer", folder=course.folder)
+            return Envelope(words("staff_subject", **about), footer, tuple(pages))
 
         def anchor(label: str, action: str) -> Anchor:
             life = UNSUBSCRIBE_LIFE if action == STOP else LIFE

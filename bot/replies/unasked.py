@@ -1,10 +1,12 @@
 """Wording what a workflow sends of its own accord: notices, invitations, and the weekly message's buttons."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from bot.letter import Letter
+from bot.channels.registry import CHAT
+from bot.letter import Button, Letter
 from bot.outbox.faults import Fault
 from bot.replies import coursework, digest, joining, questions, requests, students, study, views
 from bot.replies.platforms import pull_failing
@@ -13,7 +15,7 @@ from bot.store.people import Recipient
 from bot.workflows.courses.questions import FileQuestions, IdQuestions
 from bot.workflows.joining.outreach import Invited
 from bot.workflows.joining.redeeming import LinkMisused
-from bot.workflows.notices import Notice
+from bot.workflows.notices import Notice, WithPage
 from bot.workflows.platforms.status import PullFailing
 from bot.workflows.requests.passing_on import Request
 from bot.workflows.study.answering import Step
@@ -30,8 +32,16 @@ def _notice(reader: Reader, notice: Notice) -> Letter:
     return reader.letter(notice.phrase, **facts)
 
 
+def _with_page(reader: Reader, notice: WithPage) -> Letter:
+    letter, label = compose(reader, notice.content), reader.say("console.open")
+    if reader.channel == CHAT.name:
+        return replace(letter, text=f"{letter.text}\n\n{label}\n{notice.url}")
+    return replace(letter, buttons=[[Button(label, notice.url)]])
+
+
 WORDERS: dict[type, Callable[[Reader, Any], Letter]] = {
     Notice: _notice,
+    WithPage: _with_page,
     PullFailing: pull_failing,
     Digest: digest.digest,
     Fault: digest.channel_fault,

@@ -11,7 +11,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlmodel import Session, col, select
 
-from bot.store.console import Teacher
+from bot.store.console import LOCAL, Teacher
 from bot.store.drafts import Draft
 from bot.store.people import (
     RESEARCHER,
@@ -58,6 +58,11 @@ class Actor:
     @property
     def name(self) -> str:
         return self.enrolment.label if self.enrolment else ""
+
+    @property
+    def name_for_students(self) -> str:
+        """Empty for whoever came in from the terminal, whose words are then the course team's."""
+        return "" if self.address and self.address.channel == LOCAL else self.name
 
     @property
     def person(self) -> Person:

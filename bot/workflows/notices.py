@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from sqlmodel import col, select
 
+from bot.console_links import notice_path
 from bot.outbox.gate import BLOCKED
 from bot.outbox.queue import enqueue
 from bot.store.console import LOCAL
@@ -31,6 +32,14 @@ class Notice:
 
     phrase: str
     facts: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class WithPage:
+    """A notice's content, and its page in the console. The link grants nothing, as notices get forwarded."""
+
+    content: object
+    url: str
 
 
 class Arrival(NamedTuple):
@@ -101,7 +110,9 @@ def notify_staff(
         if earlier:
             work.session.delete(earlier)
         content = content() if callable(content) else content
-        write_to(work, recipient_at(work, member, address), own_key, Purpose.NOTICE, content, topic=topic)
+        origin = work.runtime.config.public_url
+        notice = WithPage(content, origin + notice_path(course.code, key)) if origin else content
+        write_to(work, recipient_at(work, member, address), own_key, Purpose.NOTICE, notice, topic=topic)
     return reachable
 
 

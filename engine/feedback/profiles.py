@@ -1,23 +1,14 @@
 """What sets each cluster apart from the class, in plain words."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from engine.course.signals import SIGNALS
 from engine.feedback.levels import Flags, Floats, Numbers, known_mean
 from engine.feedback.messages import Writer
-from engine.feedback.week import Cluster
+from engine.feedback.week import Cluster, Trait
 
 NOTICEABLE_DEVIATIONS = 0.3
 MOST_TRAITS = 3
-
-
-class Trait(NamedTuple):
-    label: str
-    unit: str
-    mean: str
-    class_mean: str
 
 
 def describe_clusters(level: Floats, numbers: Numbers, warned: Flags, writer: Writer) -> tuple[Cluster, ...]:
@@ -38,7 +29,9 @@ def describe_clusters(level: Floats, numbers: Numbers, warned: Flags, writer: Wr
         )
         profile = writer.say("reasons.profile", higher=higher, lower=lower, whole_class=members.all())
         size, warnings = int(members.sum()), int(warned[members].sum())
-        clusters.append(Cluster(number, size, warnings, " ".join(profile.split())))
+        clusters.append(
+            Cluster(number, size, warnings, " ".join(profile.split()), tuple(higher), tuple(lower))
+        )
     return tuple(clusters)
 
 
@@ -46,5 +39,9 @@ def _trait(column: int, mean: float, class_mean: float, writer: Writer) -> Trait
     signal = SIGNALS[column]
     label = writer.label(signal.name)
     if signal.maximum is None:
-        return Trait(label, "", *(f"{value:.{0 if value >= 10 else 1}f}" for value in (mean, class_mean)))
-    return Trait(label, "%", *(f"{100 * value / signal.maximum:.0f}" for value in (mean, class_mean)))
+        return Trait(
+            signal.name, label, "", *(f"{value:.{0 if value >= 10 else 1}f}" for value in (mean, class_mean))
+        )
+    return Trait(
+        signal.name, label, "%", *(f"{100 * value / signal.maximum:.0f}" for value in (mean, class_mean))
+    )

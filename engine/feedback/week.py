@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 if TYPE_CHECKING:
     from engine.standing.arithmetic import Standing
@@ -81,12 +81,25 @@ class MarkedWork:
     """The ids of those under its minimum, or else under the pass mark."""
 
 
+class Trait(NamedTuple):
+    """A signal on which a cluster differs from the class. The means are rounded for reading."""
+
+    signal: str
+    label: str
+    unit: str
+    mean: str
+    class_mean: str
+
+
 @dataclass(frozen=True)
 class Cluster:
     number: int
     size: int
     warnings: int
     profile: str
+    higher: Sequence[Trait] = ()
+    lower: Sequence[Trait] = ()
+    """What `profile` puts into words, the widest gap first."""
 
 
 @dataclass(frozen=True)

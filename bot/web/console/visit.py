@@ -1,6 +1,6 @@
 """One request to the console: what the browser sent, and who sent it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from starlette.datastructures import UploadFile
@@ -8,7 +8,7 @@ from starlette.datastructures import UploadFile
 from bot.chat.ask import whole_number
 from bot.phrases import say
 from bot.replies.reader import Reader
-from bot.store.console import ConsoleSession
+from bot.store.console import LOCAL, ConsoleSession
 from bot.store.people import Address, CourseRun, Person
 from bot.store.work import Work
 from bot.web.console.addresses import Addresses, Sent
@@ -83,7 +83,8 @@ class Visit:
 
     @property
     def reader(self) -> Reader:
-        return Reader.of(self.actor)
+        """Whichever address they signed in by, no wording may name a chat command to them here."""
+        return replace(Reader.of(self.actor), channel=LOCAL)
 
     @property
     def language(self) -> str:
@@ -93,7 +94,7 @@ class Visit:
 
     def say(self, phrase: str, /, **values: object) -> str:
         course = self.course if self.actors else None
-        return say(course, phrase, self.language, chat=False, **values)
+        return say(course, phrase, self.language, chat=False, terminal=False, **values)
 
     def explain(self, error: InputError) -> str:
         return self.say(error.reason, **error.facts) if isinstance(error, RefusedError) else str(error)

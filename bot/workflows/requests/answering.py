@@ -58,12 +58,10 @@ def check_reply(permit: Permit, who: Who, text: str = "") -> Enrolment:
 @allowed(*TEACHING, audit="reply")
 def reply(permit: Permit, who: Who, text: str) -> Enrolment:
     work, (student, address) = permit.work, _answerable(permit, who, text)
-    contact = Contact(enrolment_id=student.id, at=work.now, kind="answer", text=text)
+    contact = Contact(enrolment_id=student.id, at=work.now, kind="answer", text=text, author=permit.name)
     work.session.add(contact)
     _close(permit, student)
-    answer = Notice(
-        "student.answer", {"author": permit.enrolment.name if permit.enrolment else "", "text": text}
-    )
+    answer = Notice("student.answer", {"author": permit.name_for_students, "text": text})
     key = f"answer:{student.id}:{contact.id}"
     write_to(work, recipient_at(work, student, address), key, Purpose.ANSWER, answer)
     tell_colleagues(permit, "reply", name=student.label, text=text)
@@ -79,7 +77,8 @@ def mark_handled(permit: Permit, who: Who) -> Enrolment:
 @allowed(*TEACHING, audit="contact")
 def add_contact_note(permit: Permit, who: Who, text: str) -> Enrolment:
     student = student_meant(permit, who)
-    permit.session.add(Contact(enrolment_id=student.id, at=permit.work.now, kind="note", text=text))
+    note = Contact(enrolment_id=student.id, at=permit.work.now, kind="note", text=text, author=permit.name)
+    permit.session.add(note)
     return student
 
 
@@ -106,4 +105,5 @@ def _answerable(permit: Permit, who: Who, text: str) -> tuple[Enrolment, Address
 
 def _close(permit: Permit, student: Enrolment) -> None:
     permit.session.flush()
-    permit.session.exec(update(Contact).where(col(Contact.enrolment_id) == student.id).values(open=False))
+    waiting = update(Contact).where(col(Contact.enrolment_id) == student.id, col(Contact.open))
+    permit.session.exec(waiting.values(open=False, handled_by=permit.name))

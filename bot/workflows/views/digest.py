@@ -7,20 +7,19 @@ from datetime import datetime
 
 from sqlmodel import col, func, select
 
-from bot.outbox.audience import in_audience, is_current_student, reachable
+from bot.outbox.audience import is_current_student, reachable
 from bot.outbox.faults import Fault
 from bot.store.drafts import Adjustment, Draft, Entry
-from bot.store.messages import Contact, Message, Purpose, State
+from bot.store.messages import Contact
 from bot.store.people import CourseRun, Enrolment
 from bot.store.work import Work
 from bot.workflows.access import OPERATOR, TEACHING, Permit, allowed
 from bot.workflows.courses.who_is_who import unidentified_names
 from bot.workflows.views.channel_faults import course_faults
 from bot.workflows.views.hidden_arms import verdict_counts, visible_in
-from bot.workflows.week.drafts import draft_of, earlier_draft, has_messages, present_draft
+from bot.workflows.views.singled_out import changed
+from bot.workflows.week.drafts import draft_of, has_messages, present_draft
 from bot.workflows.week.stage import Stage, coming_week, has_expired, mark_draft_seen, stage_of
-
-WORSE_BY = 0.1
 
 
 @dataclass(frozen=True)
@@ -159,53 +158,13 @@ def _outlook(work: Work, course: CourseRun, draft: Draft | None) -> Outlook:
 
 
 def changes_in(work: Work, course: CourseRun, draft: Draft) -> Changes:
-    def scored(which: Draft) -> dict[int, tuple[str, float]]:
-        rows = select(Entry.enrolment_id, Entry.verdict, Entry.risk).where(visible_in(which))
-        found = work.session.exec(rows.order_by(col(Entry.risk).desc()))
-        return {number: (verdict, risk) for number, verdict, risk in found}
-
-    earlier = earlier_draft(work, draft)
-    now, before = scored(draft), scored(earlier) if earlier else {}
-    was_warned = {number: risk for number, (verdict, risk) in before.items() if verdict == "warning"}
-    warned = {number: risk for number, (verdict, risk) in now.items() if verdict == "warning"}
-    people = select(Enrolment.id, Enrolment.name, Enrolment.student_id, in_audience(work, course))
-    rows = work.session.exec(people.where(Enrolment.course_id == course.id)).all()
-    label = {number: name or student_id or "" for number, name, student_id, _ in rows}
-    out_of_reach = {number for number, _, _, in_reach in rows if not in_reach}
-    silent = _silent(work, course, draft.week)
+    students = select(Enrolment.name, Enrolment.student_id).join(Entry).where(visible_in(draft))
+    by_risk = students.order_by(col(Entry.risk).desc())
     return Changes(
-        new=[label[number] for number in warned if number not in was_warned],
-        worse=[
-            label[n] for n, risk in warned.items() if n in was_warned and risk >= was_warned[n] + WORSE_BY
-        ],
-        recovered=[
-            label[n] for n, (verdict, _) in now.items() if n in was_warned and verdict == "encouragement"
-        ],
-        silent=[label[number] for number in warned if number in silent],
-        unreachable=[label[number] for number in warned if number in out_of_reach],
-    )
-
-
-def _silent(work: Work, course: CourseRun, week: int) -> set[int | None]:
-    """Those who were warned in both of the last two weeks sent, and neither answered nor wrote."""
-    sent = select(Draft.week, Draft.released_at).where(
-        Draft.course_id == course.id,
-        Draft.week < week,
-        col(Draft.released_at).is_not(None),
-        ~col(Draft.rehearsal),
-    )
-    last_two = work.session.exec(sent.order_by(col(Draft.week).desc()).limit(2)).all()
-    if len(last_two) < 2:
-        return set()
-    wrote = select(Contact.enrolment_id).where(Contact.kind == "text", col(Contact.at) >= last_two[1][1])
-    return set(
-        work.session.exec(
-            select(Message.enrolment_id)
-            .where(Message.course_id == course.id, Message.purpose == Purpose.FEEDBACK)
-            .where(col(Message.week).in_([week for week, _ in last_two]), Message.state == State.SENT)
-            .where(Message.verdict == "warning", col(Message.acknowledged_at).is_(None))
-            .where(col(Message.enrolment_id).not_in(wrote))
-            .group_by(col(Message.enrolment_id))
-            .having(func.count() == 2)
-        )
+        **{
+            kind: [
+                name or student_id or "" for name, student_id in work.session.exec(by_risk.where(condition))
+            ]
+            for kind, condition in changed(work, course, draft).items()
+        }
     )

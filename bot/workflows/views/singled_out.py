@@ -1,0 +1,63 @@
+"""The students whom a draft singles out. Each condition is true of a visible Entry and its Enrolment."""
+
+import json
+
+from sqlalchemy import ColumnElement, exists, false
+from sqlalchemy.orm import aliased
+from sqlmodel import col, func, select
+
+from bot.outbox.audience import in_audience
+from bot.store.drafts import Draft, Entry
+from bot.store.messages import Contact, Message, Purpose, State
+from bot.store.people import FEEDBACK, CourseRun
+from bot.store.work import Work
+from bot.workflows.week.drafts import earlier_draft
+
+WORSE_BY = 0.1
+WARNED = col(Entry.verdict) == "warning"
+
+
+def changed(work: Work, course: CourseRun, draft: Draft) -> dict[str, ColumnElement[bool]]:
+    """Since the draft before. The names are the fields of the digest's `Changes`."""
+    earlier, before = earlier_draft(work, draft), aliased(Entry)
+    was_warned = exists().where(
+        col(before.draft_id) == (earlier.id if earlier else 0),
+        col(before.enrolment_id) == Entry.enrolment_id,
+        col(before.treatment) == FEEDBACK,
+        col(before.verdict) == "warning",
+    )
+    return {
+        "new": WARNED & ~was_warned,
+        "worse": WARNED & was_warned.where(col(Entry.risk) >= before.risk + WORSE_BY),
+        "recovered": (col(Entry.verdict) == "encouragement") & was_warned,
+        "silent": WARNED & _silent(work, course, draft.week),
+        "unreachable": WARNED & ~in_audience(work, course),
+    }
+
+
+def needing(kind: str, title: str = "") -> ColumnElement[bool]:
+    """One of the pairs in `Entry.attention`."""
+    return col(Entry.attention).contains(json.dumps([kind, title], ensure_ascii=False), autoescape=True)
+
+
+def _silent(work: Work, course: CourseRun, week: int) -> ColumnElement[bool]:
+    """They were warned in both of the last two weeks sent, and neither answered nor wrote."""
+    sent = select(Draft.week, Draft.released_at).where(
+        Draft.course_id == course.id,
+        Draft.week < week,
+        col(Draft.released_at).is_not(None),
+        ~col(Draft.rehearsal),
+    )
+    last_two = work.session.exec(sent.order_by(col(Draft.week).desc()).limit(2)).all()
+    if len(last_two) < 2:
+        return false()
+    wrote = select(Contact.enrolment_id).where(Contact.kind == "text", col(Contact.at) >= last_two[1][1])
+    return col(Entry.enrolment_id).in_(
+        select(Message.enrolment_id)
+        .where(Message.course_id == course.id, Message.purpose == Purpose.FEEDBACK)
+        .where(col(Message.week).in_([week for week, _ in last_two]), Message.state == State.SENT)
+        .where(Message.verdict == "warning", col(Message.acknowledged_at).is_(None))
+        .where(col(Message.enrolment_id).not_in(wrote))
+        .group_by(col(Message.enrolment_id))
+        .having(func.count() == 2)
+    )
