@@ -26,7 +26,7 @@ async def test_a_mixed_class_gets_its_week_and_its_answers_land_in_one_record(ca
     digest = next(mail for mail in campus.mail.received(TUTOR) if "draft" in mail.parsed["Subject"])
     assert "9 of 9 students can be reached" in digest.text
     assert "headway " not in digest.text and "COURSE" not in digest.text
-    assert not digest.links
+    assert digest.links == {"Open in the console": f"{campus.runtime.config.public_url}/console/c/bio/week"}
     await campus.run(partial(approve, anyway=True))
     await campus.term.go_to(campus.course, 3, days=1, hour=10)
     for student, channel in chosen:

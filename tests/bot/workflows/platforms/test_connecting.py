@@ -168,6 +168,7 @@ def test_every_trouble_has_words_in_both_languages(trouble):
             platform="Moodle",
             site="https://lms.example.edu",
             detail="why",
+            terminal=False,
         )
         for language in ("en", "zh")
     )
