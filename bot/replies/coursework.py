@@ -87,7 +87,7 @@ def standing(reader: Reader, summary: "Summary | None") -> Letter:
         "coursework.standing",
         [[reader.button("coursework.what_if_button", "whatif")]] if summary.imaginable else [],
         marks=[mark for mark in marks if mark["state"] in ("marked", "no_mark", "excused")],
-        awaited=[mark["title"] for mark in marks if mark["state"] in ("handed_in", "withheld")],
+        awaited=[clipped(line.title, TITLE_BYTES) for line in summary.lines if line.awaited],
         outlook=_outlook(reader, summary, imagined=False),
         **_points(summary),
     )

@@ -74,6 +74,8 @@ class MadeUpTerm:
             yield tell("demo.week", week=week, sent=len(messages))
             if week == SHOWN_WEEK:
                 shown = digests, list({each.message.verdict: each for each in messages}.values())
+                warned = next(each for each in shown[1] if each.message.verdict == "warning")
+                asked = list(self._student_week(warned.address.handle))
         (digests, examples), names = shown, self.table.students["name"]
         yield tell("demo.shown", title=tell("demo.digest", week=SHOWN_WEEK), letter=digests[0].letter)
         for each in sorted(examples, key=lambda each: str(each.message.verdict), reverse=True):
@@ -82,6 +84,7 @@ class MadeUpTerm:
                 title=tell("demo.message", verdict=each.message.verdict, name=names[each.address.handle]),
                 letter=each.letter,
             )
+        yield from asked
         for name in ("atrisk", "report"):
             yield tell("demo.shown", title=tell("demo.command", name=name), letter=self._tutor_says(name))
         self._finish_study()
@@ -103,7 +106,7 @@ class MadeUpTerm:
         return len(joining)
 
     def _run_week(self, week: int) -> tuple[list[Delivered], list[Delivered]]:
-        """Monday's files and digest, the tutor's yes, Tuesday's messages, and most students' "Got it"."""
+        """Monday's files and digest, the tutor's yes, Tuesday's messages, and Wednesday's reminders."""
         self._add_files(week)
         monday = self.calendar.first_day(week + 1)
         self._at(self.calendar.moment(monday, time(9)))
@@ -119,7 +122,19 @@ class MadeUpTerm:
                     press(
                         work, work.session.get_one(Address, each.address.id), each.letter.buttons[0][0].action
                     )
+        self._at(self.calendar.moment(monday + timedelta(days=2), time(17)))
         return digests, messages
+
+    def _student_week(self, student_id: str) -> Iterator[str]:
+        """One student's newest reminder, and the answer to a question of theirs."""
+        tell, name = self.wording.say, self.table.students["name"][student_id]
+        theirs = [each for each in self.channel.delivered if each.address.handle == student_id]
+        reminder = next(each for each in reversed(theirs) if each.message.purpose == Purpose.DEADLINE)
+        yield tell("demo.shown", title=tell("demo.reminder", name=name), letter=reminder.letter)
+        question = tell("demo.question")
+        with self.runtime.work() as work:
+            (reply,) = conversation.line(work, address_of(work, CHAT.name, student_id), question, [])
+        yield tell("demo.shown", title=tell("demo.asks", name=name, question=question), letter=reply)
 
     def _add_files(self, week: int) -> None:
         write_table(self.table.up_to(week), self.folder)

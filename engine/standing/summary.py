@@ -27,9 +27,16 @@ class Line:
     extended: bool
     exam: bool
     minimum: float | None
+    closed: bool
     missed: bool
     """It was due, and the files show that it was not done."""
     failed: bool
+
+    @property
+    def awaited(self) -> bool:
+        """It is handed in or has closed, and has no mark yet."""
+        unseen = self.progress == Progress.NOTHING_SEEN
+        return self.progress in (Progress.HANDED_IN, Progress.WITHHELD) or (unseen and self.closed)
 
 
 @dataclass(frozen=True)
@@ -73,6 +80,7 @@ def summarise(student: Student) -> Summary:
             not np.isnat(book.extended_to[0, at]),
             assessment.exam,
             assessment.minimum,
+            bool(ledger.closes[0, at] <= ledger.now),
             bool(ledger.missed[0, at]),
             bool(ledger.failed[0, at]),
         )

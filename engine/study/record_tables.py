@@ -69,12 +69,13 @@ def delivery_table(record: StudyRecord) -> Table:
                         acknowledged / sent if sent else math.nan,
                     ),
                     float(own["hours_to_acknowledge"].dropna().median()) if acknowledged else math.nan,
+                    int(own["deadline_reminders"].sum()),
                     *(int(in_state.get(state, 0)) for state in states),
                 )
             )
     columns = ("week", "arm", "students", "sent", "acknowledged", "acknowledged_share", "median_hours")
     by_state = (Column(f"state_{state}", state.replace("_", " ").capitalize()) for state in states)
-    return table("delivery", [*columns, *by_state], rows)
+    return table("delivery", [*columns, "deadline_reminders", *by_state], rows)
 
 
 def questionnaire_table(record: StudyRecord) -> Table:

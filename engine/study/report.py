@@ -89,6 +89,7 @@ def render_report(results: Results) -> str:
         corrections=[remark("corrected", correction=each) for each in record.corrections],
         delivery=delivery,
         sent_about=sent_about,
+        reminders=int(record.weeks["deadline_reminders"].sum()),
         shown=shown,
         made_up_note=remark("made_up"),
         design_notes=class_caution(results.findings[0].outcome.students),

@@ -60,6 +60,7 @@ def made_up_record(students=120, weeks=12):
         sent=lambda rows: rows["state"] == "sent",
         acknowledged=lambda rows: rows["sent"],
         hours_to_acknowledge=2.0,
+        deadline_reminders=1,
     )
     return StudyRecord(
         settings=settings,

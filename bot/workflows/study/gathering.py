@@ -2,7 +2,7 @@
 
 import hashlib
 import hmac
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from sqlmodel import Session, col, func, select
 
 from bot.store.database import signing_key
 from bot.store.drafts import Draft, Entry
-from bot.store.messages import Contact, State
+from bot.store.messages import Contact, Message, Purpose, State
 from bot.store.people import STUDENT, CourseRun, Enrolment, Forgotten
 from bot.store.study import Answer, Consent, ConsentForm, Placement, locked_design
 from bot.store.work import Runtime
@@ -194,7 +194,25 @@ def _weeks(session: Session, course: CourseRun) -> pd.DataFrame:
         help_requests=[
             requests.get(key, 0) for key in zip(weeks["enrolment_id"], weeks["week"], strict=True)
         ],
+        deadline_reminders=_reminders(session, course, weeks),
     )
+
+
+def _reminders(session: Session, course: CourseRun, weeks: pd.DataFrame) -> list[int]:
+    """For each row of `weeks`. Those of a week that has no row, such as a break, go with the row before."""
+    rows = list(zip(weeks["enrolment_id"], weeks["week"], strict=True))
+    own_weeks = defaultdict(list)
+    for enrolment, week in rows:
+        own_weeks[enrolment].append(week)
+    sent = select(Message.enrolment_id, col(Message.week)).where(
+        Message.course_id == course.id, Message.purpose == Purpose.DEADLINE, Message.state == State.SENT
+    )
+    counts = Counter(
+        (enrolment, max((each for each in own if each <= week), default=min(own)))
+        for enrolment, week in session.exec(sent)
+        if (own := own_weeks[enrolment])
+    )
+    return [counts[row] for row in rows]
 
 
 def _answers(session: Session, course: CourseRun) -> pd.DataFrame:

@@ -8,6 +8,8 @@ def test_the_demo_plays_a_term_and_leaves_a_folder_to_play_with(headway, tmp_pat
     assert result.code == 0
     assert "A warning, as" in result.out and "[Approve]" in result.out
     assert "You can retake “Midterm exam”" in result.out and "Did not pass Midterm exam" in result.out
+    assert "A reminder from" in result.out and "If you get 70% on “Final exam”" in result.out
+    assert "Those who got feedback were also sent" in (folder / "study-report.html").read_text()
     assert "made up" in (folder / "study-report.html").read_text().replace("-", " ")
     assert not (tmp_path / "headway.db").exists()
     assert len(json.loads(headway("preview", folder, "--week", 8, "--format", "json").out)) == 33
