@@ -46,15 +46,23 @@ def draft_week(runtime: Runtime, course_id: int, week: int | None) -> int:
 
     A released week is left alone. So is a draft, with its approval, when the files give just the same again.
     """
+    while (drafted := _try_to_draft(runtime, course_id, week)) is None:
+        pass
+    return drafted
+
+
+def _try_to_draft(runtime: Runtime, course_id: int, week: int | None) -> int | None:
+    """None, with nothing stored, if who is who or anyone's arm changed while the week was being computed."""
     sync_roster(runtime, course_id)
     with runtime.reading() as work:
         run = work.session.get_one(CourseRun, course_id)
         folder = Path(run.folder)
         mark = reading_mark(run, input_hash := fingerprint(folder))
     course = load_course(folder, week)
-    asked_for, week = week, course.table.week
+    week = course.table.week
     with runtime.reading() as work:
         run = work.session.get_one(CourseRun, course_id)
+        places = _places(work, course_id)
         past = recall(work.session, run, week, course.table.students.index)
         ids = _enrolment_ids(work, course_id)
         offered = to_be_offered(work, run, course.settings)
@@ -62,7 +70,7 @@ def draft_week(runtime: Runtime, course_id: int, week: int | None) -> int:
         work.session.expunge(run)
     if fingerprint(folder) != input_hash or run.roster_hash != roster_mark(runtime, input_hash):
         # The files changed after the roster was read, so these ids may name other people.
-        return draft_week(runtime, course_id, asked_for)
+        return None
     if course.latest:
         store_coursework(runtime, course_id, course, mark)
     planned = plan_course(course, past, now=late)
@@ -84,6 +92,8 @@ def draft_week(runtime: Runtime, course_id: int, week: int | None) -> int:
 
     with runtime.work() as work:
         run = lock_course(work, course_id)
+        if any(places.get(number, place) != place for number, place in _places(work, course_id).items()):
+            return None
         draft = draft_of(work, run, week)
         if draft is None:
             draft = Draft(course_id=course_id, week=week, rehearsal=runtime.preview)
@@ -111,6 +121,12 @@ def _late_moment(work: Work, course: Course) -> datetime | None:
     if week_due(settings, work.now) != week or work.now <= send_time(settings, week):
         return None
     return waking(settings, work.now).astimezone(Calendar.of(settings).zone).replace(tzinfo=None)
+
+
+def _places(work: Work, course_id: int) -> dict[int, object]:
+    """By enrolment, what decides whose message is theirs, and of which kind."""
+    rows = select(Enrolment.id, Enrolment.student_id, Enrolment.unidentified, Enrolment.treatment)
+    return {row[0]: row for row in work.session.exec(rows.where(Enrolment.course_id == course_id))}
 
 
 def _enrolment_ids(work: Work, course_id: int) -> dict[str | None, int]:
