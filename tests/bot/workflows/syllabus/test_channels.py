@@ -24,3 +24,17 @@ async def test_a_reminder_comes_and_can_be_turned_off_from_its_own_link(campus, 
 
     page = await campus.press(student, channel, "Stop deadline reminders")
     assert "are off" in page.text and "Remind me before deadlines" in page.forms
+
+
+@pytest.mark.parametrize("channel", ["email", "wecom"])
+async def test_a_mark_can_be_tried_with_buttons_alone(campus, channel):
+    student, _ = campus.enrol(settings=SYLLABUS)
+    await campus.join(channel, student)
+    await campus.term.settle()
+    page = await campus.post((await campus.options(student, channel)).forms["Where I stand"])
+    if channel == "email":
+        assert "pass mark" not in page.text, "a forwarded mail must not open a student's marks"
+        page = await campus.open(campus.link(student, channel, "What if I get…?"))
+    for label in ("What if I get…?", "Essay", "70"):
+        page = await campus.post(page.forms[label])
+    assert "your total would be 70 out of 100" in page.text

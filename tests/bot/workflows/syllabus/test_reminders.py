@@ -95,7 +95,7 @@ async def test_deadlines_of_one_day_share_a_reminder_and_a_missed_one_goes_in_th
     assert titles(only) == ["Homework 2", "Quiz", "Essay"]
 
 
-async def test_one_that_waits_in_the_outbox_follows_the_news(term, running):
+async def test_one_that_waits_in_the_outbox_follows_the_news(database_url, term, running):
     stats, calendar = running, running.course.calendar
     term.runtime.clock.now = calendar.moment(date.fromisoformat(WEDNESDAY), time(17))
 
