@@ -8,6 +8,9 @@ from sqlmodel import Field
 
 from bot.store.row import Row
 
+MISSED = -1
+"""In `Coursework.scores`, so that missed work sorts below any mark."""
+
 
 class Reading(Row, table=True):
     """One for each course. It names no student."""
@@ -32,10 +35,13 @@ class Coursework(Row, table=True):
 
     enrolment_id: int = Field(foreign_key="enrolment.id", ondelete="CASCADE", unique=True)
     record: str
-    """A `Record` as JSON. Its marks are confirmed, but may not have been let out to the student yet."""
+    """A `Record` as JSON. Its marks are confirmed, but may not have been let out to the student yet.
+
+    Empty in a course with no syllabus.
+    """
     uncertain: bool = False
     """A file may have their work under a name that is not settled."""
     scores: list[float | None] = Field(default_factory=list, sa_type=JSON)
-    """For the database to sort a class by. Work that was missed is below 0."""
+    """For the database to sort a class by."""
     mean: float | None = None
     """The weighted mean so far, for the same purpose."""

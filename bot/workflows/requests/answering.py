@@ -62,7 +62,7 @@ def reply(permit: Permit, who: Who, text: str) -> Enrolment:
     work.session.add(contact)
     _close(permit, student)
     answer = Notice("student.answer", {"author": permit.name_for_students, "text": text})
-    key = f"answer:{student.id}:{contact.id}"
+    key = contact.message_key = f"answer:{student.id}:{contact.id}"
     write_to(work, recipient_at(work, student, address), key, Purpose.ANSWER, answer)
     tell_colleagues(permit, "reply", name=student.label, text=text)
     return student

@@ -95,7 +95,11 @@ def known_of(work: Work, *whose: ColumnElement[bool]) -> list[Known]:
         .correlate(Enrolment)
     )
     rows = select(Enrolment, Coursework.record, Coursework.uncertain, let_out.scalar_subquery())
-    rows = rows.join(Coursework).where(~col(Enrolment.unidentified), *whose).order_by(col(Enrolment.id))
+    rows = (
+        rows.join(Coursework)
+        .where(Coursework.record != "", ~col(Enrolment.unidentified), *whose)
+        .order_by(col(Enrolment.id))
+    )
     found = []
     for student, stored, uncertain, released in work.session.exec(rows):
         record = Record.from_json(json.loads(stored))

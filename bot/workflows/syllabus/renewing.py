@@ -2,11 +2,12 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sqlmodel import col, delete, select
 
-from bot.store.coursework import Coursework, Reading
+from bot.store.coursework import MISSED, Coursework, Reading
 from bot.store.database import insert_new
 from bot.store.messages import Message, Purpose, State
 from bot.store.people import CourseRun, Enrolment
@@ -14,9 +15,12 @@ from bot.store.work import Runtime, Work
 from bot.workflows.courses.open import lock_course
 from bot.workflows.courses.roster import roster_mark, sync_roster
 from bot.workflows.syllabus.known import reading_mark, reading_of, reminder_day
+from engine.course.gradebook import Progress
 from engine.folder.fingerprint import fingerprint
 from engine.folder.load import Course, load_present
 from engine.standing.checks import exact, ledger_of
+from engine.standing.ledger import Ledger
+from engine.standing.scheme import Floats
 from engine.standing.student import records
 
 WITHOUT_PEOPLE = {"assessments": {"__all__": {"extensions"}}}
@@ -44,13 +48,17 @@ def store_coursework(runtime: Runtime, course_id: int, course: Course, mark: str
     ledger = ledger_of(course.table, course.settings)
     stored = records(ledger, exact(ledger, course.table)) if course.syllabus.assessments else []
     uncertain = np.asarray(ledger.book.uncertain.any(axis=1)).tolist()
+    titles, scores = _to_sort_by(course, ledger)
+    written = [json.dumps(record, ensure_ascii=False) for record in stored] or [""] * len(scores)
+    columns = zip(written, uncertain, scores, _without_nan(ledger.standings.mean), strict=True)
     own = {
-        student_id: {"record": json.dumps(record, ensure_ascii=False), "uncertain": unsure}
-        for student_id, record, unsure in zip(course.table.students.index, stored, uncertain, strict=False)
+        student_id: dict(zip(("record", "uncertain", "scores", "mean"), row, strict=True))
+        for student_id, row in zip(course.table.students.index, columns if titles else (), strict=False)
     }
     deadlines = np.unique(ledger.due[~np.isnat(ledger.due)]).tolist()
     facts = {
         "mark": mark,
+        "titles": titles,
         "syllabus": course.syllabus.model_dump_json(exclude_defaults=True, exclude=WITHOUT_PEOPLE),
         "submissions_as_of": {
             work.title: seen.isoformat() for work in ledger.book.works if (seen := work.submissions_as_of)
@@ -73,6 +81,19 @@ def store_coursework(runtime: Runtime, course_id: int, course: Course, mark: str
         ]
         insert_new(work.session, Coursework, rows)
         _unqueue_reminders(work, run)
+
+
+def _to_sort_by(course: Course, ledger: Ledger) -> tuple[list[str], list[list[float | None]]]:
+    """The titles, and each student's scores. With no syllabus, they are those of the gradebook."""
+    book, missed = ledger.book, ledger.missed
+    if not course.syllabus.assessments:
+        book = course.table.gradebook
+        missed = (book.progress == Progress.NO_MARK) & ~book.uncertain
+    return [work.title for work in book.works], _without_nan(np.where(missed, MISSED, book.score))
+
+
+def _without_nan(values: Floats) -> list[Any]:
+    return list(np.where(np.isnan(values), np.array(None), values.round(2)).tolist())
 
 
 def _unqueue_reminders(work: Work, course: CourseRun) -> None:
