@@ -19,4 +19,6 @@ def notice_path(code: str, key: str) -> str:
     topic, _, rest = key.partition(":")
     if topic == "contact":
         return course_path(code, f"/students/{rest.partition(':')[0]}")
+    if topic == "written":
+        return course_path(code, f"/written/{rest}")
     return course_path(code, PAGES.get(topic, "/week"))

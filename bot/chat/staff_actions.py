@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from bot.chat import pending, question_actions, syllabus_actions
+from bot.chat import pending, question_actions, syllabus_actions, writing_actions
 from bot.chat.ask import Action, Ask, paged, plain, version, whole_number
 from bot.letter import Letter
 from bot.replies import digest, joining, requests, views
@@ -164,6 +164,7 @@ ACTIONS = (
     Action("reply", _reply, command=True),
     Action("send_reply", _send_reply),
     Action("handled", _handled),
+    *writing_actions.ACTIONS,
     Action("contact", _contact_note, command=True),
     *syllabus_actions.ACTIONS,
     Action("invite", _invite, command=True),

@@ -7,6 +7,7 @@ from bot.chat.ask import Action, Ask, Reply, plain, whole_number
 from bot.letter import Letter
 from bot.replies import students, study
 from bot.replies.reader import SURE
+from bot.replies.writing import WRITE_BACK
 from bot.workflows.access import Actor
 from bot.workflows.joining import outreach, subscription
 from bot.workflows.privacy.own_data import erase_own_data, own_data
@@ -100,6 +101,7 @@ ACTIONS = (
     Action("help", _help),
     Action("wrong", _wrong),
     Action("write", _write_parked),
+    Action(WRITE_BACK, lambda ask: ask.reader.letter("student.write_back")),
     *coursework_actions.ACTIONS,
     Action("progress", plain(own_progress, students.progress), command=True),
     Action("stop", plain(subscription.stop, students.stopped), command=True, everywhere=True),

@@ -24,6 +24,7 @@ from bot.cli import (
     syllabus,
     teaching,
     upkeep,
+    writing,
 )
 from bot.cli.output import remark
 from bot.gc_tuning import collect_seldom
@@ -35,6 +36,7 @@ SECTIONS = {
     "The teaching week": (
         teaching,
         deadlines,
+        writing,
     ),
     "The predictor": (models,),
     "Upkeep": (upkeep, mail_login),

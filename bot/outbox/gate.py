@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from sqlalchemy import ColumnElement, case, exists
 from sqlmodel import col, select
 
-from bot.outbox.audience import has_left
+from bot.outbox.audience import has_agreed, has_left, is_current_student, reachable
 from bot.outbox.queue import weekly_key
 from bot.store import study
 from bot.store.messages import Message, Purpose
@@ -57,6 +58,20 @@ def may_receive(
         if not any_hour and (morning := waking(course.settings, work.now)) > work.now:
             return Veto("quiet_hours", morning)
     return addresses
+
+
+def refusal_sql(work: Work, course: CourseRun) -> ColumnElement[str]:
+    """Of a student's Enrolment: why `may_receive` would withhold what staff write, or else empty."""
+    joined = exists().where(col(Link.enrolment_id) == Enrolment.id)
+    return case(
+        (col(Enrolment.unidentified), UNIDENTIFIED),
+        (~is_current_student(work, course), "left"),
+        (col(Enrolment.stopped_at).is_not(None), STOPPED),
+        (~joined.where(col(Link.channel).in_(course.settings.channels)), NOT_JOINED),
+        (~has_agreed(course), NO_CONSENT),
+        (~reachable(course), BLOCKED),
+        else_="",
+    )
 
 
 def _unwanted(

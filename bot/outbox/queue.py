@@ -30,7 +30,12 @@ def weekly_key_sql(enrolment_id: Any, week: Any) -> ColumnElement[str]:
     return "week:" + cast(week, String) + ":" + cast(enrolment_id, String)
 
 
-def enqueue(
+def enqueue(work: Work, key: str, purpose: Purpose, letter: Letter, **delivery: Any) -> None:
+    """Queue a message for an enrolment, or for one address. A key that was queued before does nothing."""
+    insert_new(work.session, Message, [message_row(work, key, purpose, letter, **delivery)])
+
+
+def message_row(
     work: Work,
     key: str,
     purpose: Purpose,
@@ -45,10 +50,9 @@ def enqueue(
     expires_at: datetime | None = None,
     any_hour: bool = False,
     replaces: str | None = None,
-) -> None:
-    """Queue a message for an enrolment, or for one address. A key that was queued before does nothing."""
+) -> dict[str, Any]:
     name, content = letter.attachment or (None, None)
-    row = {
+    return {
         "key": key,
         "purpose": purpose,
         "topic": topic,
@@ -69,7 +73,6 @@ def enqueue(
         "attachment_name": name,
         "attachment": content,
     }
-    insert_new(work.session, Message, [row])
 
 
 def enqueue_reply(work: Work, link: Link, topic: str, letters: Sequence[Letter], language: str) -> str | None:

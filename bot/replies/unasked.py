@@ -8,7 +8,7 @@ from typing import Any
 from bot.channels.registry import CHAT
 from bot.letter import Button, Letter
 from bot.outbox.faults import Fault
-from bot.replies import coursework, digest, joining, questions, requests, students, study, views
+from bot.replies import coursework, digest, joining, questions, requests, students, study, views, writing
 from bot.replies.platforms import pull_failing
 from bot.replies.reader import Reader
 from bot.store.people import Recipient
@@ -25,6 +25,8 @@ from bot.workflows.views.digest import Digest
 from bot.workflows.views.messages import Rehearsed
 from bot.workflows.week.follow_up import DeliveryReport
 from bot.workflows.week.release import WeeklyMessage
+from bot.workflows.writing.outcomes import WritingReport
+from bot.workflows.writing.sending import Written
 
 
 def _notice(reader: Reader, notice: Notice) -> Letter:
@@ -56,6 +58,8 @@ WORDERS: dict[type, Callable[[Reader, Any], Letter]] = {
     Reminder: coursework.reminder,
     ResearchQuestion: study.research_question,
     Step: study.step,
+    Written: writing.student_copy,
+    WritingReport: writing.report,
 }
 
 

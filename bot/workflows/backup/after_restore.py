@@ -10,7 +10,7 @@ from bot.outbox.routing import WIPED
 from bot.store.database import insert_new
 from bot.store.drafts import Draft
 from bot.store.messages import PASSING, WEEKLY, Attempt, Incoming, Message, State
-from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link
+from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link, Person
 from bot.store.study import Call
 from bot.store.work import Work
 from bot.workflows.backup.stand_ins import RESTORED, add_stand_ins, restore_doubts
@@ -38,6 +38,9 @@ def doubt_outbox(work: Work, backed_up_at: datetime) -> int:
 
 def drop_staff_commands(work: Work) -> None:
     """Carried out again, a /resume or a resend would undo the restore's care. Students' presses are kept."""
+    # What waited for a yes at the backup may have had it since, and its button is still in the chat.
+    people = select(Address.person_id).join(Link).join(Enrolment).where(Enrolment.role != STUDENT)
+    work.session.exec(update(Person).where(col(Person.id).in_(people)).values(pending=None))
     staff = select(Address.handle).join(Link).join(Enrolment).where(Enrolment.role != STUDENT)
     handles = set(work.session.exec(staff))
     for incoming in work.session.exec(select(Incoming).where(col(Incoming.handled_at).is_(None))).all():

@@ -27,6 +27,11 @@ def own_data(permit: Permit) -> dict[str, object]:
     contacts = select(Contact).where(
         Contact.enrolment_id == student.id, Contact.kind != "note", Contact.at >= since
     )
+    # What staff wrote is no part of the conversation until it has left.
+    gone = select(Message.key).where(
+        Message.enrolment_id == student.id, col(Message.state).in_((State.SENT, State.UNKNOWN))
+    )
+    contacts = contacts.where((col(Contact.kind) != "written") | col(Contact.message_key).in_(gone))
     progress, work = own_progress(permit), own_work(permit)
     return {
         "course": permit.course.settings.name,
@@ -40,6 +45,7 @@ def own_data(permit: Permit) -> dict[str, object]:
             {**vars(line), "progress": line.progress.name.lower()} for line in (work.lines if work else ())
         ],
         "deadline_reminders": bool(student.wants_reminders),
+        "only_when_something_needs_attention": student.only_attention,
         "messages": [
             message.model_dump(include={"week", "text", "sent_at", "acknowledged_at"})
             for message in (

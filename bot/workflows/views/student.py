@@ -16,6 +16,7 @@ from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.courses.find_student import Who, student_meant
 from bot.workflows.views.hidden_arms import VISIBLE, visible_entry
 from bot.workflows.week.drafts import present_draft
+from bot.workflows.writing.outcomes import outcomes_of
 
 RECENT = 5
 
@@ -32,6 +33,8 @@ class StudentRecord:
     messages: Sequence[Message]
     contacts: Sequence[Contact]
     """Like `messages`, newest first."""
+    outcomes: dict[str, str]
+    """What became of each of those that staff wrote, by its `message_key`."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ def student_record(permit: Permit, who: Who, recent: int = RECENT) -> StudentRec
     entry = visible_entry(work, draft, student) if draft else None
     weekly = select(Message).where(Message.enrolment_id == student.id, col(Message.purpose).in_(WEEKLY))
     contacts = select(Contact).where(Contact.enrolment_id == student.id).order_by(col(Contact.id).desc())
+    latest = work.session.exec(contacts.limit(recent)).all()
     return StudentRecord(
         student,
         draft.week if draft else None,
@@ -55,7 +59,8 @@ def student_record(permit: Permit, who: Who, recent: int = RECENT) -> StudentRec
         json.loads(entry.detail) if entry else None,
         can_reach(work, permit.course, student),
         work.session.exec(weekly.order_by(col(Message.week).desc()).limit(recent)).all(),
-        work.session.exec(contacts.limit(recent)).all(),
+        latest,
+        outcomes_of(work, latest),
     )
 
 

@@ -30,6 +30,7 @@ from bot.workflows.week.follow_up import report_delivery
 from bot.workflows.week.release import release
 from bot.workflows.week.reminders import remind
 from bot.workflows.week.stage import digest_key, has_expired, review_start, stage_of
+from bot.workflows.writing.outcomes import report_writings
 from engine.course.timetable import is_quiet, send_time, waking, week_due
 from engine.errors import InputError, NotCoveredError
 from engine.folder.fingerprint import fingerprint
@@ -141,6 +142,7 @@ def _advance(work: Work, course: CourseRun) -> None:
         if not awaits_pull(work, course):
             remind_of_deadlines(work, course)
         report_delivery(work, course)
+        report_writings(work, course)
         make_calls(work, course)
 
 

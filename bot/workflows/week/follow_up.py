@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, and_
 from sqlmodel import col, func, select, update
 
 from bot.store.messages import RESEARCH, WEEKLY, Attempt, Message, Purpose, State
@@ -54,7 +54,8 @@ def last_delivery(permit: Permit, wanted: PageWanted = EVERYTHING) -> DeliveryRe
 def resend(permit: Permit, who: Who, message_id: int | None = None) -> Enrolment:
     """Queue again a message that is in trouble, by default the student's newest. The gate still applies."""
     student, now = student_meant(permit, who), permit.work.now
-    theirs = select(Message).where(_in_trouble(permit.course), Message.enrolment_id == student.id)
+    troubled = _in_trouble(permit.course, (*OWED, Purpose.WRITTEN))
+    theirs = select(Message).where(troubled, Message.enrolment_id == student.id)
     if message_id is not None:
         theirs = theirs.where(Message.id == message_id)
     message = permit.session.exec(theirs.order_by(col(Message.id).desc()).with_for_update()).first()
@@ -98,15 +99,7 @@ def _report(work: Work, course: CourseRun, wanted: PageWanted, *, with_silent: b
         col(Message.week).is_(None) & (col(Message.expires_at) > work.now)
     )
     troubled = rows.where(_in_trouble(course), current)
-    silent = rows.where(
-        Message.course_id == course.id,
-        Message.purpose == Purpose.FEEDBACK,
-        Message.week == week,
-        Message.state == State.SENT,
-        col(Message.acknowledged_at).is_(None),
-        Message.verdict == "warning",
-        with_silent,
-    )
+    silent = rows.where(unanswered_warning(course, week), with_silent)
     troubles, silences = (
         session.exec(select(func.count()).select_from(query.subquery())).one() for query in (troubled, silent)
     )
@@ -127,10 +120,22 @@ def _report(work: Work, course: CourseRun, wanted: PageWanted, *, with_silent: b
     )
 
 
-def _in_trouble(course: CourseRun) -> ColumnElement[bool]:
+def unanswered_warning(course: CourseRun, week: int) -> ColumnElement[bool]:
+    """True of a Message that warned, arrived, and has not been answered."""
+    return and_(
+        col(Message.course_id) == course.id,
+        col(Message.purpose) == Purpose.FEEDBACK,
+        col(Message.week) == week,
+        col(Message.state) == State.SENT,
+        col(Message.acknowledged_at).is_(None),
+        col(Message.verdict) == "warning",
+    )
+
+
+def _in_trouble(course: CourseRun, purposes: tuple[Purpose, ...] = OWED) -> ColumnElement[bool]:
     return (
         (col(Message.course_id) == course.id)
-        & col(Message.purpose).in_(OWED)
+        & col(Message.purpose).in_(purposes)
         & col(Message.state).in_(TROUBLE)
         & (col(Message.topic) != RESEARCH)
     )

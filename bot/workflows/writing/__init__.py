@@ -1,0 +1,1 @@
+"""Staff writing first, to one student or to a group."""
