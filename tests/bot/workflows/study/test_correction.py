@@ -3,6 +3,8 @@
 import pytest
 
 from bot.store.people import Forgotten
+from bot.workflows.study.correction import correct_arms
+from bot.workflows.week import drafting
 from tests.bot.workflows.study.conftest import PUBLISHED
 from tests.bot.workflows.study.test_arms import arms
 from tests.bot.workflows.study.test_results import write_marks
@@ -102,3 +104,21 @@ async def test_once_a_message_has_gone_nothing_can_be_corrected(term, course, he
     assert refused.code == 2 and "no longer be corrected" in refused.err
     swap_sections(course)
     assert (arms(headway, course), term.record(course)) == before
+
+
+@pytest.mark.parametrize("before_it_is_stored", [True, False])
+async def test_a_correction_that_crosses_a_draft_is_not_lost(term, course, monkeypatch, before_it_is_stored):
+    tutor, users = await term.staff(course), await term.students(course, only=["s008"])
+    course.table.students.loc["s008", "section"] = "A"
+    step = "plan_course" if before_it_is_stored else "draft_week"
+    real = getattr(drafting, step)
+
+    def then_correct(*arguments, **options):
+        monkeypatch.setattr(drafting, step, real)
+        result = real(*arguments, **options)
+        term.operate(course, correct_arms, "One student was in the wrong section")
+        return result
+
+    monkeypatch.setattr(drafting, step, then_correct)
+    await term.send_week(course, 3, tutor)
+    assert len(weekly(users["s008"])) == 1
