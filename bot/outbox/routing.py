@@ -16,6 +16,14 @@ log = logging.getLogger(__name__)
 
 NO_CHANNEL, RETRYING = "no_channel", "retrying"
 WIPED = {"text": "", "buttons": "[]", "attachment_name": None, "attachment": None}
+NOT_KEPT = {
+    *("digest", "question", "overdue", "sample", "files", "missed"),
+    *("contact", "fault", "pull", "forgotten", "colleague"),
+}
+"""A notice waits for a member of staff who is blocked, unless it has one of these topics.
+
+These are soon out of date, and those that matter are written afresh for as long as they hold.
+"""
 
 
 def due_ids(work: Work, priority: int, course_id: int | None = None) -> Sequence[int]:
@@ -108,6 +116,8 @@ def _allowed(work: Work, message: Message) -> list[Address] | Veto:
     if preset and message.purpose == Purpose.INVITATION and answer == Veto(NOT_JOINED):
         paused = work.runtime.preview or work.session.get_one(CourseRun, enrolment.course_id).paused
         answer = Veto("paused", work.now + LOOK_AGAIN) if paused else [preset]
+    if answer == Veto(BLOCKED) and message.purpose == Purpose.NOTICE and message.topic not in NOT_KEPT:
+        answer = Veto(BLOCKED, work.now + LOOK_AGAIN)
     if isinstance(answer, Veto) or preset is None:
         return answer
     if message.purpose in (Purpose.INVITATION, Purpose.REPLY):
@@ -118,7 +128,7 @@ def _allowed(work: Work, message: Message) -> list[Address] | Veto:
 def _hold_back(work: Work, message: Message, veto: Veto) -> None:
     if veto.until is None:
         close(message, State.WITHHELD, veto.reason)
-    elif veto.reason in (NO_CHANNEL, RETRYING):
+    elif veto.reason in (NO_CHANNEL, RETRYING, BLOCKED):
         message.not_before, message.reason = veto.until, veto.reason
     else:
         # A pause or the quiet hours hold for the whole course, so postpone all such messages at once.

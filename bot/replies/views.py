@@ -18,15 +18,12 @@ from engine.safe_csv import write_csv
 
 
 def at_risk(reader: Reader, found: AtRisk) -> Letter:
-    names = [
-        reader.named_button(each.student.label[:40], "student", reference(each.student))
-        for each in found.warned
-    ]
+    names = [reader.named_button(each.name[:40], "student", reference(each.student)) for each in found.warned]
     buttons = [
         *(names[start : start + 2] for start in range(0, len(names), 2)),
         reader.page_buttons(found.page, "atrisk"),
     ]
-    students = [{"name": each.student.label, **vars(each)} for each in found.warned]
+    students = [vars(each) for each in found.warned]
     return reader.letter(
         "staff.atrisk", buttons, week=found.week, total=found.total, page=found.page, students=students
     )

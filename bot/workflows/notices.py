@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlmodel import col, select
+from sqlmodel import col, delete, select
 
 from bot.console_links import notice_path
 from bot.outbox.gate import BLOCKED
 from bot.outbox.queue import enqueue
+from bot.outbox.routing import NOT_KEPT
 from bot.store.console import LOCAL
 from bot.store.messages import Message, Purpose, State
 from bot.store.people import STAFF, Address, CourseRun, Enrolment, Link, Person, Recipient
@@ -23,6 +24,8 @@ PATIENCE = timedelta(minutes=15)
 """A notice that has not arrived by then is late, even if it is still being tried."""
 RETRY_BLOCKED = timedelta(hours=6)
 """A mailbox that bounced may work again, and nothing would tell us."""
+KEPT_FOR = timedelta(days=14)
+"""How long a notice that is said only once waits for a block to be lifted."""
 UNSETTLED = (State.QUEUED, State.SENDING)
 
 
@@ -93,16 +96,19 @@ def notify_staff(
 
     The key's first word, as in "digest:4", is the notice's topic.
     Content that takes long to work out can be given as a function, which is called only if it is needed.
-    A later call makes up for a block that has been lifted. `owed_since` is for a notice that somebody must
-    get: call until one has. It is then also tried again after any other failure, and at blocked addresses.
+    A notice waits for a member who is blocked. For the topics in NOT_KEPT, a later call makes up for a block.
+    `owed_since` is for a notice that somebody must get: call until one has. It is then also tried again after
+    any other failure, and at blocked addresses.
     """
     reachable, topic = 0, key.partition(":")[0]
+    kept_until = None if topic in NOT_KEPT else work.now + KEPT_FOR
     for member, address in staff_addresses(work, course):
         if owed_since and address.blocked_at and work.now >= address.blocked_at + RETRY_BLOCKED:
             address.blocked_at = None
-        if address.blocked_at:
+        if not address.blocked_at:
+            reachable += 1
+        elif not kept_until:
             continue
-        reachable += 1
         own_key = _own_key(work, key, member)
         earlier = work.session.exec(select(Message).where(Message.key == own_key)).first()
         if member is but or (earlier and not _due_again(work, earlier, owed_since)):
@@ -112,8 +118,19 @@ def notify_staff(
         content = content() if callable(content) else content
         origin = work.runtime.config.public_url
         notice = WithPage(content, origin + notice_path(course.code, key)) if origin else content
-        write_to(work, recipient_at(work, member, address), own_key, Purpose.NOTICE, notice, topic=topic)
+        recipient = recipient_at(work, member, address)
+        write_to(work, recipient, own_key, Purpose.NOTICE, notice, topic=topic, expires_at=kept_until)
     return reachable
+
+
+def withdraw_notices(work: Work, course: CourseRun, *topics: str) -> None:
+    """Those that still wait, and may no longer be true."""
+    waiting = delete(Message).where(
+        col(Message.course_id) == course.id,
+        col(Message.purpose) == Purpose.NOTICE,
+        col(Message.state) == State.QUEUED,
+    )
+    work.session.exec(waiting.where(col(Message.topic).in_(topics)))
 
 
 def tell_staff(work: Work, course: CourseRun, key: str, phrase: str, /, **facts: object) -> int:

@@ -8,12 +8,14 @@ from bot.store.people import Enrolment
 from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.paging import EVERYTHING, Page, PageWanted
 from bot.workflows.views.hidden_arms import by_risk, verdict_counts
+from bot.workflows.views.namesakes import naming
 from bot.workflows.week.drafts import current_draft
 
 
 @dataclass(frozen=True)
 class Warned:
     student: Enrolment
+    name: str
     risk: float
     reasons: list[str]
     reachable: bool
@@ -32,9 +34,14 @@ def at_risk(permit: Permit, wanted: PageWanted = EVERYTHING) -> AtRisk:
     work, draft = permit.work, current_draft(permit)
     total = verdict_counts(work, draft)["warning"]
     page = wanted.among(total)
+    named = naming(work, permit.course.id)
     warned = [
         Warned(
-            student, entry.risk, json.loads(entry.detail)["reasons"], can_reach(work, permit.course, student)
+            student,
+            named(student.name, student.student_id),
+            entry.risk,
+            json.loads(entry.detail)["reasons"],
+            can_reach(work, permit.course, student),
         )
         for entry, student in by_risk(work, draft, "warning", page.offset, page.size)
     ]

@@ -17,6 +17,7 @@ from bot.workflows.access import OPERATOR, TEACHING, Permit, allowed
 from bot.workflows.courses.who_is_who import unidentified_names
 from bot.workflows.views.channel_faults import course_faults
 from bot.workflows.views.hidden_arms import verdict_counts, visible_in
+from bot.workflows.views.namesakes import naming
 from bot.workflows.views.singled_out import changed
 from bot.workflows.week.drafts import draft_of, has_messages, present_draft
 from bot.workflows.week.stage import Stage, coming_week, has_expired, mark_draft_seen, stage_of
@@ -130,9 +131,10 @@ def attention_in(work: Work, draft: Draft) -> Attention:
     rows = select(Entry.attention, Enrolment.name, Enrolment.student_id).join(Enrolment)
     rows = rows.where(visible_in(draft), Entry.attention != "").order_by(col(Entry.risk).desc())
     found: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    named = naming(work, draft.course_id)
     for attention, name, student_id in work.session.exec(rows):
         for kind, title in json.loads(attention):
-            found[kind].setdefault(title, []).append(name or student_id or "")
+            found[kind].setdefault(title, []).append(named(name, student_id))
     return Attention(
         found["out_of_reach"].get("", []), found["silent"].get("", []), found["missed"], found["failed"]
     )
@@ -160,11 +162,10 @@ def _outlook(work: Work, course: CourseRun, draft: Draft | None) -> Outlook:
 def changes_in(work: Work, course: CourseRun, draft: Draft) -> Changes:
     students = select(Enrolment.name, Enrolment.student_id).join(Entry).where(visible_in(draft))
     by_risk = students.order_by(col(Entry.risk).desc())
+    named = naming(work, course.id)
     return Changes(
         **{
-            kind: [
-                name or student_id or "" for name, student_id in work.session.exec(by_risk.where(condition))
-            ]
+            kind: [named(*student) for student in work.session.exec(by_risk.where(condition))]
             for kind, condition in changed(work, course, draft).items()
         }
     )
