@@ -15,7 +15,7 @@ from bot.store.work import Runtime, Work
 from bot.workflows.courses.open import lock_course, reread_settings
 from bot.workflows.courses.questions import file_questions
 from bot.workflows.courses.roster import roster_mark, sync_roster
-from bot.workflows.notices import notify_staff, tell_staff
+from bot.workflows.notices import notify_staff, tell_staff, withdraw_notices
 from bot.workflows.platforms.schedule import awaits_pull
 from bot.workflows.requests.passing_on import follow_up_requests
 from bot.workflows.study.calls import make_calls
@@ -68,7 +68,7 @@ def look(runtime: Runtime, course_id: int) -> Callable[[], None] | None:
             return partial(_read_folder, runtime, course_id, week, attempt)
         unread = course.roster_hash != roster_mark(runtime, seen) or not fresh_reading(work, course)
         if unread and not course.problem:
-            return partial(_read_folder, runtime, course_id, None, course.tried)
+            return partial(_read_folder, runtime, course_id, None)
         if not course.paused:
             _advance(work, course)
     return None
@@ -99,8 +99,12 @@ def _staff_awake(work: Work, course: CourseRun) -> bool:
     return just_changed or not is_quiet(course.settings, work.now)
 
 
-def _read_folder(runtime: Runtime, course_id: int, week: int | None, attempt: str) -> None:
+def _read_folder(runtime: Runtime, course_id: int, week: int | None, attempt: str = "") -> None:
     problem = lacking = ""
+    begun = f"begun:{attempt}"
+    if week:
+        with runtime.work() as work:
+            lock_course(work, course_id).tried = begun
     try:
         with runtime.work() as work:
             reread_settings(work, lock_course(work, course_id))
@@ -118,7 +122,10 @@ def _read_folder(runtime: Runtime, course_id: int, week: int | None, attempt: st
         problem = str(error)
     with runtime.work() as work:
         course = lock_course(work, course_id)
-        course.tried, course.problem = attempt, problem
+        if course.tried == begun:  # Otherwise a new draft was called for meanwhile, as by a change of arms.
+            course.tried = attempt
+        course.problem = problem
+        withdraw_notices(work, course, "crash", "problem", *(["lacking"] if week else []))
         if problem:
             log.warning("%s could not be read. Run headway check on it.", course.code)
             key = f"problem:{week}:{hashlib.sha256(problem.encode()).hexdigest()[:16]}"
