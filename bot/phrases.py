@@ -17,7 +17,8 @@ def _wording(folder: str | None, _version: str) -> Wording:
 
 
 def say(course: CourseRun | None, phrase: str, language: str, /, **values: object) -> str:
-    shipped = _wording(None, "")
+    """Commands are named as for a terminal, unless `chat` and `terminal` say otherwise."""
+    shipped, values = _wording(None, ""), {"chat": False, "terminal": True, **values}
     if course is None:
         return shipped.say(phrase, language, **values)
     values = {"course": course.settings.name, "contact": course.settings.contact, **values}
