@@ -1,11 +1,13 @@
 """Templates: the shipped wording and pages, under a course's overrides."""
 
 import hashlib
+import re
 import traceback
 from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from jinja2 import (
@@ -19,6 +21,7 @@ from jinja2 import (
     nodes,
     select_autoescape,
 )
+from jinja2.bccache import Bucket, BytecodeCache
 from jinja2.loaders import split_template_path
 from jinja2.sandbox import SandboxedEnvironment
 
@@ -63,6 +66,28 @@ def _shipped_as(name: str) -> list[str]:
     return [path.relative_to(SHIPPED).as_posix() for path in paths if path.is_file()]
 
 
+@cache
+def _blocks_in(shipped_file: str) -> list[str]:
+    """Found without compiling the file, which takes far longer."""
+    return re.findall(r"{%[-+]?\s*block\s+(\w+)", (SHIPPED / shipped_file).read_text("utf-8"))
+
+
+class _CompiledOnce(BytecodeCache):
+    """Lets every course, and every new version of its folder, share the compiled shipped templates."""
+
+    def __init__(self) -> None:
+        self._code: dict[tuple[str, str], CodeType | None] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.code = self._code.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key, bucket.checksum] = bucket.code
+
+
+_COMPILED = _CompiledOnce()
+
+
 class _ShippedLoader(FileSystemLoader):
     def get_source(self, environment: Environment, template: str) -> tuple[str, str, Callable[[], bool]]:
         return super().get_source(environment, next(iter(_shipped_as(template)), template))
@@ -104,7 +129,7 @@ class Wording:
         self.overrides = course_folder.resolve() / "templates" if course_folder else None
         self.roots = [root for root in (self.overrides, SHIPPED) if root]
         loader = _Loader(self.overrides)
-        self.environment = SandboxedEnvironment(loader=loader, **OPTIONS)
+        self.environment = SandboxedEnvironment(loader=loader, bytecode_cache=_COMPILED, **OPTIONS)
         self.environment.filters |= FILTERS
         install_translations(self.environment)
         self._loader = loader
@@ -205,7 +230,8 @@ class Wording:
     def _holder(self, file: str, block: str, language: str) -> Template:
         for name in (f"{language}/{file}.txt", f"en/{file}.txt"):
             own = [(self.overrides, name)] if self.overrides and (self.overrides / name).exists() else []
-            for root, path in [*own, *((SHIPPED, each) for each in _shipped_as(name))]:
+            shipped = [(SHIPPED, each) for each in _shipped_as(name) if block in _blocks_in(each)]
+            for root, path in [*own, *shipped]:
                 if block in (template := self._load(root, path)).blocks:
                     return template
         raise KeyError(f"no template has {file}.{block}")
