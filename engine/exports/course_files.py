@@ -18,7 +18,6 @@ from engine.exports.registry import Download
 from engine.exports.tables.read_tables import plain
 
 DAY = timedelta(days=1)
-FEW_EVENTS = 200
 
 
 def first_moment(settings: CourseSettings) -> pd.Timestamp:
@@ -27,12 +26,12 @@ def first_moment(settings: CourseSettings) -> pd.Timestamp:
 
 def log_reach(download: Download) -> pd.Timestamp:
     """How far a log goes: to its download, unless the silence before that is too long to believe."""
-    assert download.export.span and download.export.events is not None
+    assert download.export.span
     last = pd.Timestamp(download.export.span[1])
     if download.taken is None or download.taken <= last:
         return last
-    silence, times = download.taken - last, download.export.events["at"]
-    usual = len(times) < FEW_EVENTS or silence <= 1.5 * times.sort_values().diff().max()
+    silence = download.taken - last
+    usual = silence.total_seconds() <= 1.5 * download.longest_silence
     return (
         pd.Timestamp(download.taken)
         if download.dated_by == "its name" or (usual and silence < 7 * DAY)

@@ -271,8 +271,12 @@ def conformed(name: str, frame: pd.DataFrame) -> pd.DataFrame:
     lacking = {column: fields[column] for column in fields if column not in frame}
     if wrong := [*(set(frame) - set(fields)), *(key for key, one in lacking.items() if one.default is None)]:
         raise TypeError(f"Export.{name} has the wrong columns: {', '.join(map(str, wrong))}")
+    types = dict(zip(frame.columns, frame.dtypes, strict=True))
+    if not lacking and all(types[column] == one.dtype for column, one in fields.items()):
+        return frame
+    columns = {column: frame[column].astype(fields[column].dtype) for column in types}
     defaults = {column: pd.Series(one.default, frame.index, one.dtype) for column, one in lacking.items()}
-    return frame.assign(**defaults).astype({column: one.dtype for column, one in fields.items()})
+    return pd.DataFrame(columns | defaults, copy=False)
 
 
 def span_of(times: "pd.Series[pd.Timestamp]") -> tuple[datetime, datetime] | None:

@@ -1,6 +1,7 @@
 """Reading a file of the course: what it holds, what staff must be asked about it, and its date."""
 
 import hashlib
+import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import pandas as pd
 
 from engine.course.calendar import Calendar
@@ -48,6 +50,7 @@ DATE_IN_NAME = re.compile(
 )
 NAMES_OF_ONE_PERSON = 3
 """In a log or a meeting, one account may show under this many names, such as one for each device."""
+FEW_EVENTS = 200
 EARLY_DAYS = 4
 """A download from this early in a week reports on the week before."""
 
@@ -65,6 +68,8 @@ class Download:
     """The week that it reports on."""
     dated_by: str = ""
     uploaded: datetime | None = None
+    longest_silence: float = math.inf
+    """Seconds between two events, in a log that has enough of them to show what is usual."""
 
     @property
     def dated(self) -> bool:
@@ -132,7 +137,10 @@ def read_file(path: Path, name: str, content: bytes, settings: CourseSettings, k
         check_class_size(len(export.people), path)
         _check_namesakes(export, path)
     digest = "" if kind else hashlib.sha256(content).hexdigest()
-    downloads = [_dated(Download(path, name, export, digest), settings) for export in exports]
+    downloads = [
+        _dated(Download(path, name, export, digest, longest_silence=_longest_silence(export)), settings)
+        for export in exports
+    ]
     return Reading(tuple(downloads), None, (*encoding, *questions), tuple(source.doubts))
 
 
@@ -146,6 +154,12 @@ def with_pages_joined(downloads: list[Download]) -> list[Download]:
         else one
         for one in downloads
     ]
+
+
+def _longest_silence(export: Export) -> float:
+    if export.events is None or len(export.events) < FEW_EVENTS:
+        return math.inf
+    return float(np.diff(np.sort(export.events["at"].to_numpy())).max() / np.timedelta64(1, "s"))
 
 
 def _without_shared_keys(export: Export) -> Export:

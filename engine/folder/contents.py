@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from engine.cache.readings import Readings
 from engine.course.findings import FileReport
 from engine.course.settings import CourseSettings, read_settings
 from engine.errors import InputError
@@ -15,13 +16,14 @@ from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.identity.class_list import ClassList, gather
 from engine.exports.people import Person
 from engine.exports.recognition import EXPLANATIONS, ROSTER, WEEKLY_TABLE
-from engine.exports.registry import Download, file_settings, read_file, with_pages_joined
+from engine.exports.registry import Download, Reading, file_settings, with_pages_joined
 from engine.exports.signals.joiners_and_leavers import (
     with_declared_weeks,
     with_inactive_gone,
     with_late_joiners,
 )
-from engine.exports.tables.read_tables import read_bytes, read_table
+from engine.exports.signals.repeated_events import without_repeats
+from engine.exports.tables.read_tables import read_table
 from engine.exports.tables.students_csv import ROSTER_FILE
 from engine.exports.tables.weeks_csv import WEEKS_FILE
 from engine.folder.corrections import (
@@ -33,7 +35,6 @@ from engine.folder.corrections import (
 )
 from engine.folder.fingerprint import KNOWN_FILE, PULLS_FOLDER
 from engine.folder.new import EXPORTS_FOLDER
-from engine.pulls.reader import read_pulls
 from engine.safe_csv import FORMULA_STARTS
 
 KNOWN_COLUMNS = ("student_id", "id", "login", "email", "number", "name", "given_name", "section")
@@ -75,13 +76,15 @@ class Contents:
         return replace(course, latest=latest)
 
 
-def read_contents(folder: Path, arriving: Mapping[str, bytes] | None = None) -> Contents:
-    """`arriving` files are read as if they were in exports/ already."""
+def read_contents(
+    folder: Path, arriving: Mapping[str, bytes] | None = None, readings: Readings | None = None
+) -> Contents:
+    """`arriving` files are read as if they were in exports/ already. Pass `readings` to use them again."""
+    readings = readings or Readings(folder)
     settings, findings = read_settings(folder), FindingsBuilder()
     reports: list[FileReport] = []
 
-    def read(path: Path, name: str, content: bytes, kind: str = "") -> list[Download]:
-        reading = read_file(path, name, content, settings, kind)
+    def noted(reading: Reading) -> list[Download]:
         reports.extend(filter(None, [reading.unread]))
         findings.doubts.extend(reading.doubts)
         for question in reading.questions:
@@ -94,7 +97,7 @@ def read_contents(folder: Path, arriving: Mapping[str, bytes] | None = None) -> 
         kind: download
         for name, kind in OWN_FILES.items()
         if (path := own_file(folder, name))
-        for download in read(path, path.name, read_bytes(path), kind)
+        for download in noted(readings.of_file(path, path.name, settings, kind))
     }
     roster = own[ROSTER].export.roster if ROSTER in own else None
     reports += [_report(own[ROSTER])] if ROSTER in own else []
@@ -108,32 +111,37 @@ def read_contents(folder: Path, arriving: Mapping[str, bytes] | None = None) -> 
         if file_settings(name, settings).use is False:
             reports.append(FileReport(name, "left out", ("as course.toml says",)))
             continue
-        shown = Path(Path(name).name) if name in arriving else exports / name
-        downloads += read(shown, name, arriving[name] if name in arriving else read_bytes(shown))
+        if name in arriving:
+            downloads += noted(readings.of_arrival(name, arriving[name], settings))
+        else:
+            downloads += noted(readings.of_file(exports / name, name, settings))
     downloads = with_pages_joined(downloads)
     reports += map(_report, downloads)
-    if file_settings(PULLS_FOLDER, settings).use is not False and (pulls := read_pulls(folder, settings)):
+    if file_settings(PULLS_FOLDER, settings).use is not False and (pulls := readings.of_pulls(settings)):
         newest = pulls[-1].export
         reports.append(FileReport(PULLS_FOLDER, newest.kind, newest.notes, newest.left_out))
         downloads += pulls
     downloads.sort(key=lambda download: download.order)
     uploads = any(download.uploaded for download in downloads)
     if ROSTER in own and uploads:
-        downloads = rosters_under(_own_table(own[ROSTER], settings, findings), downloads)
-    corrected = WEEKLY_TABLE in own and uploads
-    corrections = (
-        weekly_corrections(_own_table(own[WEEKLY_TABLE], settings, findings), downloads) if corrected else {}
-    )
+        downloads = rosters_under(_own_table(own[ROSTER], readings, settings, findings), downloads)
+    corrections = {}
+    if WEEKLY_TABLE in own and uploads:
+        table = _own_table(own[WEEKLY_TABLE], readings, settings, findings)
+        corrections = weekly_corrections(table, downloads)
     class_list = gather(folder, downloads, roster, _known_students(folder), settings, findings)
+    class_list = replace(class_list, files=without_repeats(class_list.files))
     return Contents(folder, settings, class_list, tuple(reports), findings, roster is not None, corrections)
 
 
-def _own_table(own: Download, settings: CourseSettings, findings: FindingsBuilder) -> OwnTable:
+def _own_table(
+    own: Download, readings: Readings, settings: CourseSettings, findings: FindingsBuilder
+) -> OwnTable:
     def rows(export: Export) -> pd.DataFrame:
         return by_student_and_week(export) if export.roster is None else export.roster
 
     def rows_in(copy: Path) -> pd.DataFrame:
-        found = read_file(copy, own.name, read_bytes(copy), settings, own.export.kind).downloads
+        found = readings.of_file(copy, own.name, settings, own.export.kind).downloads
         return rows((found[0] if found else own).export)
 
     return OwnTable(own.path, rows(own.export), rows_in, settings, findings)

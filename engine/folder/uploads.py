@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
+from engine.cache.readings import Readings
 from engine.course.findings import FileReport
 from engine.errors import InputError
 from engine.exports.file_questions import ENCODING_KEY
@@ -40,13 +41,14 @@ def add_upload(folder: Path, name: str, content: bytes, at: datetime) -> FileRep
     name = safe_name(name)
     check_size(Path(name), len(content))
     exports = folder / EXPORTS_FOLDER
-    before = read_contents(folder)
+    readings = Readings(folder)
+    before = read_contents(folder, readings=readings)
     if repeated := _repeated(before, name, content):
         return FileReport(repeated.name, repeated.kind, ("the course has this file already",))
     while (path := exports / at.astimezone(UTC).strftime(UPLOAD_FOLDER) / name).parent.exists():
         at += timedelta(seconds=1)
     filed = path.relative_to(exports).as_posix()
-    after = read_contents(folder, {filed: content})
+    after = read_contents(folder, {filed: content}, readings)
     findings = survey(after).findings
     report = next(file for file in findings.files if file.name == filed)
     if report.kind == UNKNOWN:
@@ -73,6 +75,7 @@ def add_upload(folder: Path, name: str, content: bytes, at: datetime) -> FileRep
             if rows is not None:
                 keep_copy(path, own_file(folder, own), own)
     replace_file(path, content)
+    readings.keep_arrivals()
     return replace(
         report,
         confirmation=findings.confirmation if report.items else None,

@@ -12,7 +12,7 @@ from pydantic import AwareDatetime, TypeAdapter, ValidationError
 from engine.course.calendar import Calendar
 from engine.errors import InputError
 from engine.folder.answers import LOCK_FILE, replace_file
-from engine.folder.fingerprint import PULLS_FOLDER, QUIET_PULL
+from engine.folder.fingerprint import PULLS_FOLDER, QUIET_PULL, input_digests
 from engine.pulls.records import PERSONAL_TABLES, TABLES, Pull, student_in
 
 
@@ -121,6 +121,8 @@ def erase_students(folder: Path, students: Collection[str]) -> None:
             erased = replace(change, new=without_students(change.new, students), removed=removed)
             if erased != change:
                 _write(path, erased)
+    # This removes what the cache holds of the pulls as they were.
+    input_digests(folder)
 
 
 def _difference(before: Pull, after: Pull, taken: datetime, follows: datetime | None) -> Change:

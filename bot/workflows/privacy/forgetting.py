@@ -12,6 +12,7 @@ from bot.workflows.courses.open import course_on_record, lock_course, open_cours
 from bot.workflows.courses.roster import sync_roster
 from bot.workflows.platforms.erasure import erase_from_pulls
 from bot.workflows.privacy.erasure import erase, sweep
+from engine.cache import entries
 from engine.course.settings import read_settings
 from engine.errors import InputError
 from engine.folder.load import files_naming
@@ -49,10 +50,13 @@ def erase_students(permit: Permit, enrolment_ids: set[int]) -> list[str]:
 def finish_erasure(
     runtime: Runtime, course: CourseRun, folder: Path, student_ids: list[str]
 ) -> list[Path] | None:
-    """Clear the database's log and the pulls, and find the files that still name them, or else None."""
+    """Clear the database's log, the pulls and the cache. Returns the files that still name them, or None."""
     sweep(runtime)
+    files = None
     with suppress(InputError, OSError):
         if folder.is_dir():
             erase_from_pulls(runtime, course, student_ids)
-            return files_naming(folder, *student_ids)
-    return None
+            files = files_naming(folder, *student_ids)
+    # Once those files are deleted, Headway may never be run on the folder again to notice.
+    entries.clear(folder)
+    return files

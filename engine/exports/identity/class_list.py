@@ -31,7 +31,8 @@ class Matched:
     def rows(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Students' rows of one of the export's frames, with `student` for `person`."""
         student = np.append(self.students, NOBODY)[frame["person"].to_numpy()]
-        return frame.drop(columns="person").assign(student=student)[student >= 0].reset_index(drop=True)
+        rows = frame.drop(columns="person").assign(student=student)
+        return (rows if (student >= 0).all() else rows[student >= 0]).reset_index(drop=True)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,6 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-import clevercsv
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -137,6 +136,8 @@ def read_sheets(path: Path, content: bytes, encoding: str | None = None) -> list
 
 
 def _text(path: Path, content: bytes, encoding: str) -> Iterator[Sheet]:
+    import clevercsv  # It is slow to load, and a folder that has been read before does not need it.
+
     text = open_text(content, encoding)
     start = io.StringIO(text.read(csv.field_size_limit() - 1)).readlines()
     text.seek(0)

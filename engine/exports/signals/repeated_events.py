@@ -1,0 +1,52 @@
+"""A log that is downloaded each week repeats all the earlier weeks, which then need counting only once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.exports.export import Export
+from engine.exports.identity.class_list import Matched
+from engine.exports.identity.matcher import NOBODY
+
+
+def without_repeats(files: Sequence[Matched]) -> tuple[Matched, ...]:
+    """The files, less the events that the next log has too. Every count stays the same.
+
+    Where logs overlap, the fullest count of each minute stands, so minutes that are alike in both can go.
+    """
+    logs = [file for file in files if file.download.export.events is not None and file.download.export.span]
+    shorter = {earlier: _without_those_of(earlier, later) for earlier, later in pairwise(logs)}
+    return tuple(shorter.get(file, file) for file in files)
+
+
+def _without_those_of(earlier: Matched, later: Matched) -> Matched:
+    export = earlier.download.export
+    assert export.span and export.events is not None
+    if not _always_overlap(export, later.download.export):
+        return earlier
+    # Its last minute may have gone on after it was downloaded.
+    first, last = (np.datetime64(moment, "m") for moment in export.span)
+    if not all(map(np.array_equal, _between(earlier, first, last), _between(later, first, last))):
+        return earlier
+    rest = export.events[export.events["at"].to_numpy() >= last]
+    return replace(earlier, download=replace(earlier.download, export=replace(export, events=rest)))
+
+
+def _always_overlap(one: Export, other: Export) -> bool:
+    """Whatever other logs there are. Those of one activity each are added up before they are compared."""
+    if len(one.places) == 1 or len(other.places) == 1:
+        return False
+    return not other.places or not one.places.isdisjoint(other.places)
+
+
+def _between(log: Matched, first: np.datetime64, last: np.datetime64) -> list[NDArray[Any]]:
+    """The students' events from one moment until before another, as columns, in the file's order."""
+    events = log.download.export.events
+    assert events is not None
+    at, student = events["at"].to_numpy(), np.append(log.students, NOBODY)[events["person"].to_numpy()]
+    rows = (student >= 0) & (at >= first.astype(at.dtype)) & (at < last.astype(at.dtype))
+    return [column[rows] for column in (student, at, events["action"].to_numpy(), events["count"].to_numpy())]
