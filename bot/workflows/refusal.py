@@ -1,5 +1,7 @@
 """How a workflow says no."""
 
+import os
+
 from engine.errors import InputError
 
 
@@ -22,3 +24,8 @@ class DeniedError(RefusedError):
 def refuse_if_longer(text: str, most_bytes: int) -> None:
     if len(encoded := text.encode()) > most_bytes:
         raise RefusedError("staff.too_long", most=len(encoded[:most_bytes].decode(errors="ignore")))
+
+
+def without_folder(reason: str, folder: object) -> str:
+    """For staff in a browser, to whom the server's paths mean nothing."""
+    return reason.replace(f"{folder}{os.sep}", "").replace(str(folder), "COURSE")

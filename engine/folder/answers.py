@@ -20,6 +20,12 @@ from engine.errors import InputError
 
 LOCK_FILE = ".lock"
 T = TypeVar("T")
+
+
+class Put(Edit):
+    """Unlike an Edit, a list replaces the one that is there, and None takes the key out."""
+
+
 Amendment = Choice | Edit | Callable[[str], str]
 """One key's new value, or a function that rewrites the file's text."""
 
@@ -66,11 +72,22 @@ def answer(folder: Path, *edits: Amendment, then: Callable[[], object] = lambda:
 
 def with_edit(text: str, edit: Choice | Edit, path: Path) -> str:
     """A new [table] among dotted keys would swallow the keys below it, so there it is written inline."""
+    if isinstance(edit, Put) and edit.value is None:
+        return _without(text, edit.setting)
     others = {key for key in _keys(tomllib.loads(text)) if key[: len(edit.setting)] != edit.setting}
     with suppress(tomllib.TOMLDecodeError):
         if others <= set(_keys(tomllib.loads(edited := _edited(text, edit, path, inline=False)))):
             return edited
     return _edited(text, edit, path, inline=True)
+
+
+def _without(text: str, setting: tuple[str, ...]) -> str:
+    document = tomlkit.parse(text)
+    table: Any = document
+    for key in setting[:-1]:
+        table = table.get(key, {})
+    table.pop(setting[-1], None)
+    return tomlkit.dumps(document)
 
 
 def _keys(table: dict[str, Any], *above: str) -> Iterator[tuple[str, ...]]:
@@ -94,7 +111,7 @@ def _edited(text: str, edit: Choice | Edit, path: Path, inline: bool) -> str:
             raise InputError(f"{path}: {key} is not a table, so {'.'.join(setting)} can't be set.")
     if isinstance(value, list) and value and isinstance(value[0], dict):
         value = _with_tables(table, setting[-1], value)
-    elif isinstance(value, list | tuple):
+    elif isinstance(value, list | tuple) and not isinstance(edit, Put):
         # It joins the list that is there, which another answer may have lengthened.
         value = sorted({*table.get(setting[-1], ()), *value})
     table[setting[-1]] = _on_one_line(value)

@@ -7,16 +7,14 @@ from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import tomlkit
+from typing import TYPE_CHECKING
 
 from engine.course.confirmation import Edit
 from engine.course.settings import SETTINGS_FILE
 from engine.course.syllabus import Assessment, Group, moment_of, title_key
 from engine.course.titles import titles_meant
 from engine.errors import InputError
-from engine.folder.answers import Amendment, with_edit
+from engine.folder.answers import Amendment, Put, with_edit
 from engine.short_list import some
 
 if TYPE_CHECKING:
@@ -145,16 +143,7 @@ def _removal(course: "Course", title: str) -> Amendment:
 def _setting(path: tuple[str, ...], value: object) -> Amendment:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return partial(_without, path) if value is None else Edit(path, value)
-
-
-def _without(path: tuple[str, ...], text: str) -> str:
-    document = tomlkit.parse(text)
-    table: Any = document
-    for key in path[:-1]:
-        table = table.get(key, {})
-    table.pop(path[-1], None)
-    return tomlkit.dumps(document)
+    return Put(path, value)
 
 
 def _with_table(kind: str, name: str, text: str) -> str:

@@ -32,13 +32,13 @@ FILE_HEADERS = HEADERS | {
 def new_token(secret: str) -> str:
     """Ties a form to one browser. Each page has its own, so the same words from a new page are no repeat."""
     nonce = secrets.token_urlsafe(9)
-    return f"{nonce}.{_signature(secret, nonce)}"
+    return f"{nonce}.{signature(secret, nonce)}"
 
 
 def is_genuine(sent: Sent) -> bool:
-    nonce, _, signature = str(sent.form.get(TOKEN, "")).partition(".")
-    expected = _signature(sent.secret, nonce)
-    return bool(sent.secret) and hmac.compare_digest(signature.encode(), expected.encode())
+    nonce, _, given = str(sent.form.get(TOKEN, "")).partition(".")
+    expected = signature(sent.secret, nonce)
+    return bool(sent.secret) and hmac.compare_digest(given.encode(), expected.encode())
 
 
 def posted_before(visit: Visit) -> PostedForm | None:
@@ -68,7 +68,7 @@ def form_hash(sent: Sent) -> str:
         for name, value in sent.form.multi_items()
     ]
     whole = json.dumps([sent.route.name, dict(sent.path), str(sent.query), fields])
-    return _signature(sent.secret, whole)[:24]
+    return signature(sent.secret, whole)[:24]
 
 
 def _posted(visit: Visit, hashed: str) -> PostedForm | None:
@@ -76,5 +76,5 @@ def _posted(visit: Visit, hashed: str) -> PostedForm | None:
     return visit.work.session.exec(theirs.where(PostedForm.form_hash == hashed)).first()
 
 
-def _signature(secret: str, text: str) -> str:
+def signature(secret: str, text: str) -> str:
     return hmac.new(secret.encode(), text.encode(), hashlib.sha256).hexdigest()

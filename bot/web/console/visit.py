@@ -16,7 +16,7 @@ from bot.web.console.route import ANYONE, SIGNED_IN, TEACHER, Route
 from bot.workflows.access import Actor, is_teacher, staff_actors_at
 from bot.workflows.joining.signing_in import session_of
 from bot.workflows.paging import PageWanted
-from bot.workflows.refusal import RefusedError
+from bot.workflows.refusal import RefusedError, without_folder
 from engine.errors import InputError
 
 PAGE_SIZE = 50
@@ -97,7 +97,8 @@ class Visit:
         return say(course, phrase, self.language, chat=False, terminal=False, **values)
 
     def explain(self, error: InputError) -> str:
-        return self.say(error.reason, **error.facts) if isinstance(error, RefusedError) else str(error)
+        words = self.say(error.reason, **error.facts) if isinstance(error, RefusedError) else str(error)
+        return without_folder(words, self.course.folder) if self.actors else words
 
     def url(self, name: str, /, **values: object) -> str:
         """Of the route whose handler has this name. Values that its path doesn't take go in the query."""

@@ -1,0 +1,153 @@
+"""From the syllabus to the fields of its form, and from those fields to changes.
+
+The form carries what it showed as set. Only what differs from that is written. So a date that the platform
+states goes on following the platform, and a colleague's change to another field is not undone.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from pydantic import TypeAdapter, ValidationError
+
+from bot.web.console.visit import Visit
+from bot.workflows.refusal import RefusedError
+from bot.workflows.syllabus.editing import SyllabusView
+from engine.course.syllabus import Assessment, Group, title_key
+from engine.folder.syllabus_changes import (
+    ADD,
+    HIDDEN,
+    OF_ASSESSMENTS,
+    OF_GROUPS,
+    PASS_MARK,
+    REMOVE,
+    SyllabusChange,
+)
+
+KEYS = (*OF_ASSESSMENTS, HIDDEN)
+DEADLINES, SWITCHES = ("due", "late_until"), ("exam", HIDDEN)
+SPARE_ROWS = 3
+Cells = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    """Empty in a spare row."""
+    cells: Cells
+    listed: bool = False
+    """It is in the syllabus, and not only proposed."""
+
+
+@dataclass(frozen=True)
+class Shown:
+    """By name, the cells of the rows that were listed."""
+
+    pass_mark: str
+    assessments: dict[str, Cells]
+    groups: dict[str, Cells]
+
+
+@dataclass(frozen=True)
+class Form:
+    pass_mark: str
+    assessments: list[Row]
+    groups: list[Row]
+    shown: str
+
+
+_SHOWN = TypeAdapter(Shown)
+
+
+def laid_out(view: SyllabusView) -> Form:
+    now, proposed = view.syllabus, view.proposed
+    works = [
+        Row(title, _of_work(each), title in now.assessments) for title, each in proposed.assessments.items()
+    ]
+    groups = [Row(name, _of_group(each), name in now.groups) for name, each in proposed.groups.items()]
+    listed = ({row.name: row.cells for row in rows if row.listed} for rows in (works, groups))
+    shown = Shown(_cell(now.pass_mark), *listed)
+    works += [Row("", _of_work(Assessment()))] * SPARE_ROWS
+    groups += [Row("", _of_group(Group()))] * SPARE_ROWS
+    return Form(shown.pass_mark, works, groups, _SHOWN.dump_json(shown).decode())
+
+
+def changes_in(visit: Visit) -> list[SyllabusChange]:
+    try:
+        shown = _SHOWN.validate_json(visit.text("shown"))
+    except ValidationError:
+        raise RefusedError("setup.changed_meanwhile") from None
+    works = {
+        title: {key: _typed(visit, key, row) for key in KEYS}
+        for row, title in _named(visit, "title")
+        if visit.text(f"counts-{row}")
+    }
+    # A resit or a group can be named only once what it refers to is there.
+    changes = [SyllabusChange(title, ADD) for title in works if title not in shown.assessments]
+    for title, cells in works.items():
+        changes += _differences(title, shown.assessments.get(title, {}), cells)
+    in_use = {title_key(cells["group"]) for cells in works.values()}
+    for row, name in _named(visit, "group_name"):
+        cells = {key: visit.text(f"{key}-{row}") for key in OF_GROUPS}
+        differences = _differences(name, shown.groups.get(name, {}), cells)
+        if differences and name not in shown.groups and title_key(name) not in in_use:
+            raise RefusedError("setup.empty_group", name=name)
+        changes += differences
+    changes += [SyllabusChange(title, REMOVE) for title in shown.assessments if title not in works]
+    return changes + _differences("", {PASS_MARK: shown.pass_mark}, {PASS_MARK: visit.text(PASS_MARK)})
+
+
+def deadline(day: str, time: str) -> str:
+    if time and not day:
+        raise RefusedError("setup.time_without_day")
+    return f"{day} {time}".strip()
+
+
+def _named(visit: Visit, field: str) -> Iterator[tuple[str, str]]:
+    """The number and the name of each row that has one."""
+    seen = set()
+    for key in visit.sent.form:
+        if key.startswith(f"{field}-") and (name := visit.text(key)):
+            if title_key(name) in seen:
+                raise RefusedError("setup.named_twice", name=name)
+            seen.add(title_key(name))
+            yield key.removeprefix(f"{field}-"), name
+
+
+def _typed(visit: Visit, key: str, row: str) -> str:
+    text = visit.text(f"{key}-{row}")
+    if key in DEADLINES:
+        return deadline(text, visit.text(f"{key}_time-{row}"))
+    return _cell(bool(text)) if key in SWITCHES else text
+
+
+def _differences(name: str, before: Mapping[str, str], after: Mapping[str, str]) -> list[SyllabusChange]:
+    # An empty cell gives way to the platform, so a box that was unticked must say no.
+    return [
+        SyllabusChange(name, key, value or "no" * (key in SWITCHES))
+        for key, value in after.items()
+        if value != before.get(key, "")
+    ]
+
+
+def _of_work(assessment: Assessment) -> Cells:
+    return {key: _cell(getattr(assessment, key)) for key in KEYS}
+
+
+def _of_group(group: Group) -> Cells:
+    return {"group_weight": _cell(group.weight), "drop_lowest": _cell(group.drop_lowest or None)}
+
+
+def _cell(value: object) -> str:
+    match value:
+        case None | False:
+            return ""
+        case True:
+            return "yes"
+        case datetime():
+            return f"{value:%Y-%m-%d %H:%M}"
+        case date():
+            return value.isoformat()
+        case float():
+            return f"{value:g}"
+    return str(value)
