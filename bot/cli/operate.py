@@ -103,7 +103,7 @@ def send(
     runtime, named = terminal.runtime(), week is not None
     asyncio.run(service.check_sending(runtime, course))
     course_id = open_course(runtime, course)
-    pull_before_draft(course)
+    pull_before_draft(course, even_if_drafted=False)  # What staff have read is what goes.
     week = draft_unless_released(runtime, course_id, week)
     _release(course_id, week, named=named, force=force, any_hour=any_hour)
     try:
