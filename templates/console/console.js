@@ -13,3 +13,8 @@ addEventListener("submit", ({ submitter }) => submitter?.setAttribute("aria-busy
 addEventListener("pageshow", () => {
   for (const button of document.querySelectorAll("[aria-busy]")) button.removeAttribute("aria-busy");
 });
+// A page that is waiting for something looks again, unless its reader has begun to use it.
+if (document.querySelector("[data-reload]")) {
+  const timer = setTimeout(() => location.reload(), 8000);
+  for (const kind of ["keydown", "pointerdown"]) addEventListener(kind, () => clearTimeout(timer));
+}
