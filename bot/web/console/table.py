@@ -1,10 +1,13 @@
 """Every page and form of the console. What is not in this table is not served."""
 
-from bot.web.console.pages import account, study, week, write
+from bot.web.console.pages import account, inbox, marks, students, study, week, write
 
 ROUTES = (
     *account.ROUTES,
     *week.ROUTES,
+    *marks.ROUTES,
+    *students.ROUTES,
+    *inbox.ROUTES,
     *write.ROUTES,
     *study.ROUTES,
     account.NOT_FOUND,  # Last, as it matches any path.

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy import case
 from sqlmodel import col, func, select
@@ -13,9 +14,9 @@ from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.courses.find_student import Who, student_meant
 from bot.workflows.paging import Page, PageWanted
 from bot.workflows.refusal import RefusedError
-from bot.workflows.requests.answering import FROM_STUDENT
+from bot.workflows.requests.answering import ANSWER_WITHIN, FROM_STUDENT
 from bot.workflows.requests.passing_on import mark_requests_seen
-from bot.workflows.views.deliveries import STATE_OR_REASON
+from bot.workflows.writing.outcomes import OUTCOME
 
 CONTEXT = 3
 """How much of a conversation the inbox shows, besides what is waiting for an answer."""
@@ -39,6 +40,11 @@ class Conversation:
     @property
     def waiting(self) -> bool:
         return any(each.contact.open for each in self.said)
+
+    def can_reply(self, now: datetime) -> bool:
+        """Whether the student has written lately."""
+        theirs = (each.contact for each in self.said if each.contact.kind in FROM_STUDENT)
+        return any(contact.open or contact.at > now - ANSWER_WITHIN for contact in theirs)
 
     @property
     def last_id(self) -> int:
@@ -91,14 +97,18 @@ def refuse_if_overtaken(permit: Permit, who: Who, last_id: int) -> None:
 
 
 def _conversations(permit: Permit, ids: Sequence[int]) -> list[Conversation]:
-    rows = select(Contact, STATE_OR_REASON).outerjoin(Message, col(Message.key) == Contact.message_key)
+    rows = select(Contact, OUTCOME).outerjoin(Message, col(Message.key) == Contact.message_key)
     said = defaultdict(list)
     for contact, state in permit.session.exec(
         rows.where(col(Contact.enrolment_id).in_(ids)).order_by(col(Contact.id))
     ):
         said[contact.enrolment_id].append(Said(contact, state))
-    mark_requests_seen(permit.work, (each.contact for own in said.values() for each in own if each.contact.open))
-    students = {each.id: each for each in permit.session.exec(select(Enrolment).where(col(Enrolment.id).in_(ids)))}
+    mark_requests_seen(
+        permit.work, (each.contact for own in said.values() for each in own if each.contact.open)
+    )
+    students = {
+        each.id: each for each in permit.session.exec(select(Enrolment).where(col(Enrolment.id).in_(ids)))
+    }
     return [Conversation(students[number], said[number]) for number in ids]
 
 

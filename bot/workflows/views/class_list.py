@@ -17,11 +17,11 @@ from bot.store.people import STUDENT, Enrolment
 from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.paging import Page, PageWanted
 from bot.workflows.syllabus.known import reading_of, syllabus_of
-from bot.workflows.views.deliveries import STATE_OR_REASON
 from bot.workflows.views.hidden_arms import visible_in
 from bot.workflows.views.singled_out import changed, needing
 from bot.workflows.week.drafts import draft_of, drafts, has_messages, present_draft
-from bot.workflows.week.stage import Stage, mark_draft_seen, stage_of
+from bot.workflows.week.stage import Stage, has_expired, mark_draft_seen, stage_of
+from bot.workflows.writing.outcomes import OUTCOME
 from engine.feedback.week import VERDICTS
 from engine.names import folded, name_words
 
@@ -91,6 +91,7 @@ class MessageRow:
 class MessageList:
     draft: Draft
     stage: Stage
+    expired: bool
     editable: bool
     weeks: Sequence[int]
     """All that have a draft, newest first."""
@@ -125,7 +126,7 @@ def class_list(permit: Permit, selection: Selection, wanted: PageWanted) -> Clas
     )
 
 
-@allowed(*TEACHING, audit="student")
+@allowed(*TEACHING)
 def scores_of(permit: Permit, student: Enrolment) -> tuple[list[str], Sequence[float | None]]:
     """The titles of the course's marked work, and one student's scores."""
     reading, draft = reading_of(permit.work, permit.course), present_draft(permit.work, permit.course)
@@ -148,7 +149,7 @@ def message_list(permit: Permit, week: int, selection: Selection, wanted: PageWa
     ids, total, page = _page_of(permit, draft, students, selection, wanted, in_text=True)
     columns: list[Any] = [Enrolment, Entry, in_audience(work, course), Adjustment.skipped, Adjustment.note]
     shown = (
-        select(*columns, STATE_OR_REASON, col(Message.acknowledged_at).is_not(None))
+        select(*columns, OUTCOME, col(Message.acknowledged_at).is_not(None))
         .select_from(Enrolment)
         .join(Entry, _own_entry(draft))
         .outerjoin(Adjustment, _own_adjustment(draft))
@@ -159,6 +160,7 @@ def message_list(permit: Permit, week: int, selection: Selection, wanted: PageWa
     return MessageList(
         draft,
         stage_of(work, course, draft),
+        has_expired(work, draft),
         draft is present and not draft.released_at,
         permit.session.connection().scalars(drafts(work, course.id).with_only_columns(col(Draft.week))).all(),
         sorted(rows, key=lambda row: ids.index(row.student.id)),

@@ -23,7 +23,11 @@ class Overview:
 @allowed(*TEACHING, audit="status")
 def overview(permit: Permit) -> Overview:
     work, course = permit.work, permit.course
-    status, sent, due = show_status(work, course), last_released(work, course), week_due(course.settings, work.now)
+    status, sent, due = (
+        show_status(work, course),
+        last_released(work, course),
+        week_due(course.settings, work.now),
+    )
     return Overview(
         status,
         changes_in(work, course, status.digest.draft) if status.digest else None,

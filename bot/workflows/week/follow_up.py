@@ -95,10 +95,7 @@ def _report(work: Work, course: CourseRun, wanted: PageWanted, *, with_silent: b
     week = draft.week if draft else 0
     rows = select(Message.id, Enrolment, Message.purpose, Message.state, Message.expires_at > work.now)  # type: ignore[call-overload]
     rows = rows.join(Enrolment)
-    current = (col(Message.week) == week) | (
-        col(Message.week).is_(None) & (col(Message.expires_at) > work.now)
-    )
-    troubled = rows.where(_in_trouble(course), current)
+    troubled = rows.where(_still_in_trouble(work, course, week))
     silent = rows.where(unanswered_warning(course, week), with_silent)
     troubles, silences = (
         session.exec(select(func.count()).select_from(query.subquery())).one() for query in (troubled, silent)
@@ -130,6 +127,15 @@ def unanswered_warning(course: CourseRun, week: int) -> ColumnElement[bool]:
         col(Message.acknowledged_at).is_(None),
         col(Message.verdict) == "warning",
     )
+
+
+def count_troubles(work: Work, course: CourseRun, week: int) -> int:
+    return work.session.exec(select(func.count()).where(_still_in_trouble(work, course, week))).one()
+
+
+def _still_in_trouble(work: Work, course: CourseRun, week: int) -> ColumnElement[bool]:
+    unexpired = col(Message.week).is_(None) & (col(Message.expires_at) > work.now)
+    return _in_trouble(course) & ((col(Message.week) == week) | unexpired)
 
 
 def _in_trouble(course: CourseRun, purposes: tuple[Purpose, ...] = OWED) -> ColumnElement[bool]:

@@ -51,7 +51,9 @@ def cluster_tree(visit: Visit) -> Later:
     found = clusters(visit.actor)
     if not found.clusters:
         raise RefusedError("staff.no_draft")
-    return Later(partial(charts.dendrogram, visit.course.folder, visit.language, found.dendrogram, found.names), show)
+    return Later(
+        partial(charts.dendrogram, visit.course.folder, visit.language, found.dendrogram, found.names), show
+    )
 
 
 ROUTES = (

@@ -3,14 +3,17 @@
 from dataclasses import replace
 
 from bot.chat.ask import version
+from bot.platforms.address import CourseAddress
 from bot.replies import digest
 from bot.replies import review as decisions
 from bot.store.people import STAFF
+from bot.web.console.guard import BACK
 from bot.web.console.pages.selection import selection_in
 from bot.web.console.results import Done, Show
 from bot.web.console.route import form, page
 from bot.web.console.visit import Visit
 from bot.workflows.courses import pausing
+from bot.workflows.platforms.status import platform_status, refusal
 from bot.workflows.refusal import RefusedError
 from bot.workflows.views.class_list import message_list
 from bot.workflows.views.overview import overview
@@ -22,13 +25,16 @@ MESSAGES_ON_A_PAGE = 25
 def this_week(visit: Visit) -> Show:
     found = overview(visit.actor)
     faults = [digest.fault_line(visit.reader, fault) for fault in found.status.faults]
+    if (platform := platform_status(visit.actor)) and platform.failure:
+        problem = visit.explain(refusal(platform.failure, CourseAddress.parse(platform.url)))
+        faults.append(problem)
     return Show("week.html", found=found, faults=faults)
 
 
 def messages(visit: Visit) -> Show:
     selection = replace(selection_in(visit), order="risk")
     found = message_list(visit.actor, visit.number("week"), selection, visit.page(MESSAGES_ON_A_PAGE))
-    return Show("messages.html", found=found, longest_note=review.NOTE_BYTES)
+    return Show("messages.html", found=found)
 
 
 def delivery(visit: Visit) -> Show:
@@ -40,11 +46,13 @@ def approve(visit: Visit) -> Done:
     result = review.approve(visit.actor, _seen(visit), anyway=bool(visit.text("anyway")))
     if isinstance(result, review.NotApproved):
         raise RefusedError("console.not_approved")
-    return Done(decisions.approval(visit.reader, result).text)
+    return Done(decisions.approval(visit.reader, result).text, visit.url("this_week"))
 
 
 def hold(visit: Visit) -> Done:
-    return Done(decisions.held(visit.reader, review.hold(visit.actor, _seen(visit))).text)
+    return Done(
+        decisions.held(visit.reader, review.hold(visit.actor, _seen(visit))).text, visit.url("this_week")
+    )
 
 
 def resume(visit: Visit) -> Done:
@@ -60,7 +68,9 @@ def skip(visit: Visit) -> Done:
 def note(visit: Visit) -> Done:
     """An empty note takes the earlier one away."""
     result = review.add_note(visit.actor, visit.number("student"), visit.text("text"), _seen(visit))
-    return Done(visit.say("console.noted", name=result.student.label, kept=result.has_note), _at_message(visit))
+    return Done(
+        visit.say("console.noted", name=result.student.label, kept=result.has_note), _at_message(visit)
+    )
 
 
 def resend(visit: Visit) -> Done:
@@ -74,10 +84,12 @@ def _seen(visit: Visit) -> review.Version:
     return seen
 
 
-def _at_message(visit: Visit) -> str:
+def _at_message(visit: Visit) -> str | None:
     """The same place in the list, with the same message open."""
     student = visit.number("student")
-    return f"{visit.back(open=student)}#student-{student}"
+    if (back := visit.addresses.page_at(visit.text(BACK), visit.sent)) is None:
+        return None
+    return f"{visit.addresses.url_of(back, open=student)}#student-{student}"
 
 
 ROUTES = (
