@@ -54,7 +54,7 @@ async def test_a_mixed_class_gets_its_week_and_its_answers_land_in_one_record(ca
     ]
 
     (request,) = [mail for mail in campus.mail.received(TUTOR) if "Stuck on <b>week 3</b>" in mail.text]
-    assert "headway reply" in request.text
+    assert request.links["Open in the console"].endswith(f"/console/c/bio/students/{asking.id}")
     assert "<b>" not in request.html
     await campus.run(reply, asking.student_id, "Come by on Friday.")
     assert len(campus.inbox(asking, "email", "Come by on Friday.")) == 1
