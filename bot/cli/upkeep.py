@@ -17,6 +17,10 @@ MAY_BE_MISSING = (
     "stopped their messages, left the study or been erased is back as they were, and so is any link or "
     "member of staff that was removed. Check for these before you resume."
 )
+PARTLY_KEPT = (
+    "What happened after the backup is missing, but for the opt-outs and erasures that the replaced database "
+    "knew of. Any link or member of staff that was removed is back. Check for these before you resume."
+)
 
 
 @app.command()
@@ -92,7 +96,11 @@ def restore(
             remark(
                 f"{course.code}: week {week} may have gone out since. It is unknown, and is not sent again."
             )
-    remark(MAY_BE_MISSING)
+        if course.withdrawn:
+            remark(
+                f"{course.code}: students who stay stopped, out of the study or erased: {course.withdrawn}."
+            )
+    remark(MAY_BE_MISSING if any(course.withdrawn is None for course in done.courses) else PARTLY_KEPT)
     for course in done.courses:
         print(printable(course.folder))
         remark(f"To go on with {course.code}: headway resume {shlex.quote(course.folder)}")

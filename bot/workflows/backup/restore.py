@@ -22,6 +22,7 @@ from bot.store.work import Runtime, Work
 from bot.workflows.access import TERMINAL
 from bot.workflows.backup import after_restore
 from bot.workflows.backup.archive import DATABASE, FILES, Manifest, blaming_archive, read_manifest
+from bot.workflows.backup.withdrawals import Withdrawals, keep_withdrawals, read_withdrawals
 from bot.workflows.joining.signing_in import sign_out
 from engine.errors import InputError
 
@@ -31,6 +32,8 @@ class RestoredCourse:
     code: str
     folder: str
     lost_weeks: list[int]
+    withdrawn: int | None
+    """Students whose stop, withdrawal or erasure was kept. None if the old database lacked the course."""
 
 
 @dataclass(frozen=True)
@@ -66,9 +69,10 @@ def restore(
                 with runtime.work() as work:
                     if not replace:
                         _refuse_used(work)
+                    known = read_withdrawals(work)
                     with one_moment(snapshot) as source:
                         copy_rows(source, work.session.connection())
-                    restored = _make_safe(work, manifest, target, stopped_at)
+                    restored = _make_safe(work, manifest, target, stopped_at, known)
                     _move_in(manifest, moves, target, put_back)
                 put_back.pop_all()
         except DBAPIError as error:
@@ -153,7 +157,9 @@ def _refuse_used(work: Work) -> None:
         )
 
 
-def _make_safe(work: Work, manifest: Manifest, target: Path, stopped_at: datetime | None) -> Restored:
+def _make_safe(
+    work: Work, manifest: Manifest, target: Path, stopped_at: datetime | None, known: dict[str, Withdrawals]
+) -> Restored:
     since = manifest.made_at
     # A clock that is behind the old machine's must not make the gap vanish.
     until = stopped_at or max(work.now, since)
@@ -168,11 +174,14 @@ def _make_safe(work: Work, manifest: Manifest, target: Path, stopped_at: datetim
         if course.code in manifest.courses:
             course.folder = str((target / manifest.courses[course.code]).resolve())
         course.paused = True
+        withdrawn = (
+            keep_withdrawals(work, course, known[course.code], since) if course.code in known else None
+        )
         lost = after_restore.doubt_course(work, course, since, until) if ran_on else []
         if ran_on:
             after_restore.tell_of_restore(work, course, since, lost)
         work.session.add(Audit(course_id=course.id, at=work.now, actor=TERMINAL, action="restore"))
-        courses.append(RestoredCourse(course.code, course.folder, lost))
+        courses.append(RestoredCourse(course.code, course.folder, lost, withdrawn))
     return Restored(since, courses, unknown)
 
 

@@ -24,6 +24,7 @@ from bot.workflows.courses.open import without_people
 from engine.course.settings import SETTINGS_FILE
 
 BATCH = 500
+Tokeniser = Callable[[str], str]
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -105,14 +106,7 @@ def erase(
     session = work.session
     token = tokeniser(session, course)
     rows = [
-        {
-            "course_id": course.id,
-            "token": token(e.student_id or ""),
-            "email_token": e.email and token(e.email.lower()),
-            "name_token": e.name and token(_plain(e.name)),
-            "arm": e.arm,
-            "unreported": tell_staff,
-        }
+        {"course_id": course.id, "arm": e.arm, "unreported": tell_staff} | tokens_of(e, token)
         for e in enrolments
     ]
     if tell_staff or course.id_questions:
@@ -174,11 +168,20 @@ def drop_strangers(work: Work, people: Sequence[int] | None = None) -> None:
     )
 
 
-def tokeniser(session: Session, course: CourseRun) -> Callable[[str], str]:
+def tokeniser(session: Session, course: CourseRun) -> Tokeniser:
     key = signing_key(session).encode()
     return lambda student_id: hmac.new(
         key, f"{course.code}:{student_id}".encode(), hashlib.sha256
     ).hexdigest()
+
+
+def tokens_of(student: Enrolment, token: Tokeniser) -> dict[str, str]:
+    """The columns of Forgotten by which an erased student is known."""
+    return {
+        "token": token(student.student_id or ""),
+        "email_token": student.email and token(student.email.lower()),
+        "name_token": student.name and token(_plain(student.name)),
+    }
 
 
 def _no_id(forgotten: Forgotten) -> str:

@@ -8,6 +8,7 @@ from sqlmodel import select, update
 from bot.channels.telegram.inbox import store_updates
 from bot.store.messages import Message, State
 from bot.store.people import CourseRun, Enrolment
+from bot.store.study import consents_to_research
 from bot.workflows.backup.create import back_up
 from bot.workflows.backup.restore import restore
 from bot.workflows.courses.open import open_course
@@ -248,3 +249,38 @@ async def test_a_questionnaire_that_opened_meanwhile_is_not_asked_again(term):
     for _ in range(6):
         await term.wait(days=1)
     assert [len(user.messages) for user in students.values()] == before
+
+
+async def test_whoever_withdrew_after_the_backup_stays_withdrawn(story, term):
+    def enrolled(work):
+        return {each.student_id: each for each in work.session.exec(select(Enrolment))}
+
+    def answer_research(agreed):
+        with term.runtime.work() as work:
+            record_consent(work, enrolled(work)["s003"], agreed, version="made-up")
+
+    answer_research(True)
+    story.back_up()
+    await term.wait(hours=1)
+    await term.say(story.students["s001"], "/stop")
+    await term.say(story.students["s002"], "/forget")
+    await term.press(story.students["s002"], "Yes, erase my data")
+    answer_research(False)
+
+    assert story.restore().courses[0].withdrawn == 3
+    await story.resume()
+    await story.send_week(2)
+    assert [len(weekly(user)) for user in story.students.values()] == [0, 0, 1, 1]
+    with term.runtime.reading() as work:
+        assert "s002" not in enrolled(work)
+        assert not consents_to_research(work.session, enrolled(work)["s003"].id)
+
+
+async def test_an_older_database_undoes_nothing_in_a_newer_backup(story, term, tmp_path):
+    await term.say(story.first, "/stop")
+    back_up(term.runtime, older := tmp_path / "older.zip")
+    await term.wait(hours=1)
+    await term.say(story.first, "/resume")
+    story.back_up()
+    restore(term.runtime, older, term.root, replace=True)
+    assert story.restore().courses[0].withdrawn == 0
