@@ -1,6 +1,6 @@
 """Every page and form of the console. What is not in this table is not served."""
 
-from bot.web.console.pages import account, inbox, marks, students, study, week, write
+from bot.web.console.pages import account, course, inbox, marks, students, study, week, write
 
 ROUTES = (
     *account.ROUTES,
@@ -9,6 +9,7 @@ ROUTES = (
     *students.ROUTES,
     *inbox.ROUTES,
     *write.ROUTES,
+    *course.ROUTES,
     *study.ROUTES,
     account.NOT_FOUND,  # Last, as it matches any path.
 )
