@@ -205,7 +205,7 @@ def _run(job: "PullJob") -> str:
     from bot.phrases import say
 
     with _worded(), progress_bars() as show:
-        pulled = job(show)
+        pulled = job(show) if sys.stderr.isatty() else job()
     return printable(say(None, "platforms.pulled", "en", pulled=pulled))
 
 

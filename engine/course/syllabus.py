@@ -65,6 +65,9 @@ class Assessment(Section):
     advice: str = Field(
         "", max_length=MOST_ADVICE_LETTERS, description="A line for students who have it ahead of them."
     )
+    unlisted_extensions: bool = Field(
+        False, description="Some may have a later deadline that Headway can't see, so messages allow for it."
+    )
     hidden: bool = Field(False, description="It counts, but students can't see it or its marks yet.")
     extensions: dict[str, Deadline] = Field(
         {}, description="Students' own deadlines, by id, as in { s042 = 2027-03-12T17:00:00 }."

@@ -69,6 +69,7 @@ def _as_stated(item: Item) -> Assessment | None:
         "due": due or closes,
         "late_until": closes if due and closes and closes > due else None,
         "link": item.link if 0 < len(item.link) <= MOST_LINK_LETTERS else None,
+        "unlisted_extensions": bool(due and not item.deadlines_complete) or None,
         "hidden": item.visible is False or None,
     }
     try:

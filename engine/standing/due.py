@@ -38,6 +38,8 @@ class Task:
     """The files show nothing handed in up to then. None if they can't show that."""
     overdue: bool = False
     """It was due earlier, so `deadline` is when it closes."""
+    may_be_extended: bool = False
+    """The student may have a later deadline that the platform does not show."""
 
     @property
     def timed(self) -> bool:
@@ -89,6 +91,7 @@ def tasks(ledger: Ledger, chosen: Flags, order: np.ndarray) -> list[list[Task]]:
             assessment.advice,
             ledger.book.works[column].submissions_as_of,
             late,
+            assessment.unlisted_extensions and not extended,
         )
 
     rows, places = np.nonzero(np.take_along_axis(chosen, order, 1))

@@ -42,7 +42,7 @@ def check_platform(runtime: Runtime, folder: Path, settings: CourseSettings) -> 
         trouble = refusal(error, address)
     if trouble:
         problem = say(None, trouble.reason, "en", **trouble.facts)
-        yield Check(Result.fault, subject, f"{problem} It was last pulled {when}.")
+        yield Check(Result.fault, subject, f"It was last pulled {when}. {problem}")
     elif last is None or runtime.clock() > last + OVERDUE:
         advice = f"`headway serve` pulls daily. To pull now: headway pull {course}"
         yield Check(Result.note, subject, f"{address.platform} was last pulled {when}. {advice}")

@@ -123,6 +123,16 @@ def test_days_active_are_worded_as_days(from_moodle):
     assert "Days active: none in weeks 5 and 6" in [reason.text for reason in plans["002604"].reasons]
 
 
+def test_a_deadline_that_moodle_may_have_overridden_is_not_stated_flatly(from_moodle):
+    from_moodle.server.course.piece("Genetics check").due = on(7, 3, 17)
+    from_moodle.pull()
+    text = next(
+        plan.text for plan in preview_week(from_moodle.folder).plan.students if plan.student_id == "002607"
+    )
+    (quiz,) = (line for line in text.splitlines() if "“Genetics check” is due" in line)
+    assert "If you've been given a later date" in quiz and text.count("a later date") == 1
+
+
 def test_a_week_in_which_someone_was_not_seen_is_blank_unless_they_are_known_to_have_stayed_away(from_moodle):
     from_moodle.server.course.student("s04").visits += [on(5, 3, 12), on(7, 0, 7)]
     from_moodle.pull()
