@@ -9,19 +9,11 @@ from typing import IO
 
 from engine.course.settings import SETTINGS_FILE, read_settings
 from engine.errors import InputError
-from engine.folder.fingerprint import KNOWN_FILE
+from engine.folder.fingerprint import INPUT_FILES, INPUT_FOLDERS, KNOWN_FILE, TABLE_SUFFIXES, files_named_in
 
-TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
-COURSE_INPUTS = (
-    SETTINGS_FILE,
-    KNOWN_FILE,
-    "exports",
-    "pulls",
-    "templates",
-    *(name + ending for name in ("students", "weeks", "explanations") for ending in TABLES),
-)
+COURSE_INPUTS = (*INPUT_FILES, *INPUT_FOLDERS, KNOWN_FILE)
 """What Headway reads in a course folder. A new file with one of these names would be read too."""
-DATA = (*TABLES, ".toml", ".env", ".zip", ".db", ".sqlite", ".sqlite3")
+DATA = (*TABLE_SUFFIXES, ".toml", ".env", ".zip", ".db", ".sqlite", ".sqlite3")
 """A file with one of these endings is replaced only by an output of the same kind."""
 
 
@@ -109,12 +101,8 @@ def _course_inputs(folder: Path, kind: str, *, with_history: bool = True) -> Ite
         settings = read_settings(folder)
     except InputError:
         return
-    named = [settings.grades.psychological_quality]
-    if kind != ".safetensors":  # Training again is meant to replace the course's model.
-        named.append(settings.model)
-    if study := settings.study:
-        named += [part.file for part in (study.pre, study.post, *study.questionnaires.values()) if part]
-    yield from (folder / name for name in named if name)
+    replaceable = settings.model if kind == ".safetensors" else None  # Training again is meant to replace it.
+    yield from (folder / name for name in files_named_in(settings) if name != replaceable)
     for term in settings.history if with_history else ():
         yield from _course_inputs(folder / term, kind, with_history=False)
 

@@ -29,6 +29,7 @@ from engine.exports.tables.dates import UnknownDateOrderError
 from engine.exports.tables.source import Source
 from engine.exports.tables.students_csv import check_class_size
 from engine.exports.tabs import read_own_file, read_tabs
+from engine.folder.fingerprint import UPLOAD_FOLDER
 from engine.short_list import some
 
 UNKNOWN = "not recognised"
@@ -43,7 +44,6 @@ DOWNLOADS = {
     "reflection": "Moodle's forum export, or journals through a column mapping",
 }
 """What supplies each signal."""
-UPLOAD_FOLDER = "uploaded-%Y%m%dT%H%M%SZ"
 WEEK_FOLDER = re.compile(r"(?:week|wk|w|第)[ _-]?(\d{1,2})周?", re.I)
 DATE_IN_NAME = re.compile(
     r"(?<!\d)(20\d\d)([-_.]?)([01]\d)\2([0-3]\d)(?:[T _-]([0-2]\d)[-_.:]?([0-5]\d)(?:[-_.:]?[0-5]\d)?)?(?!\d)"

@@ -33,13 +33,12 @@ from engine.folder.corrections import (
     rosters_under,
     weekly_corrections,
 )
-from engine.folder.fingerprint import KNOWN_FILE, PULLS_FOLDER
+from engine.folder.fingerprint import KNOWN_FILE, PULLS_FOLDER, TABLE_SUFFIXES
 from engine.folder.new import EXPORTS_FOLDER
 from engine.safe_csv import FORMULA_STARTS
 
 KNOWN_COLUMNS = ("student_id", "id", "login", "email", "number", "name", "given_name", "section")
 OWN_FILES = {ROSTER_FILE: ROSTER, WEEKS_FILE: WEEKLY_TABLE, "explanations.csv": EXPLANATIONS}
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 SYSTEM_FILES = (".", "~$", "Thumbs.db", "desktop.ini", "__MACOSX")
 
 

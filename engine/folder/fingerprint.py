@@ -1,35 +1,52 @@
 """Telling whether a course folder's inputs have changed."""
 
 import hashlib
+import os
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from engine.cache import entries
 from engine.cache.digests import DIGESTS, digests_of, joined
+from engine.course.settings import SETTINGS_FILE, CourseSettings, parse_settings
+from engine.errors import InputError
 
 KNOWN_FILE = "known-students.csv"
 """Written from the other files, so it is no news."""
 PULLS_FOLDER = "pulls"
 QUIET_PULL = ".quiet.json"
 """Ends the name of a pull that was made while a draft was waiting, and is no reason to draft again."""
-INPUTS = {".toml", ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".safetensors"}
+UPLOAD_FOLDER = "uploaded-%Y%m%dT%H%M%SZ"
+"""In exports/, named for the time in UTC."""
+INPUT_FOLDERS = ("exports", "templates", PULLS_FOLDER)
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+INPUT_FILES = (
+    SETTINGS_FILE,
+    *(name + suffix for name in ("students", "weeks", "explanations") for suffix in TABLE_SUFFIXES),
+)
+"""Those that are read for their name alone, in any case of letters."""
 
 
 def fingerprint(folder: Path) -> str:
-    """A hash of the names and contents of what Headway reads. A saved preview page does not change it."""
+    """A hash of the names and contents of what Headway reads. A saved page or table does not change it."""
     whole = hashlib.sha256()
     for path, digest in input_digests(folder).items():
         if not path.name.endswith(QUIET_PULL):
-            whole.update(bytes(path.relative_to(folder)) + bytes.fromhex(digest))
+            whole.update(
+                os.fsencode(path.relative_to(folder) if path.is_relative_to(folder) else path)
+                + bytes.fromhex(digest)
+            )
     return whole.hexdigest()
 
 
 def input_digests(folder: Path) -> dict[Path, str]:
     """Of each file that Headway reads, in order. Whatever the cache holds of any other is removed."""
-    files = [path for path in folder.glob("*") if path.suffix.lower() in INPUTS and path.name != KNOWN_FILE]
-    files += [
-        path for inner in ("exports", "templates", PULLS_FOLDER) for path in (folder / inner).rglob("*")
-    ]
+    files = {path for path in folder.glob("*") if path.name.lower() in INPUT_FILES}
+    files |= {path for inner in INPUT_FOLDERS for path in (folder / inner).rglob("*")}
+    with suppress(OSError, UnicodeDecodeError, InputError):  # Whatever reads the course will name the fault.
+        settings = _parsed((folder / SETTINGS_FILE).read_text(encoding="utf-8-sig"))
+        files |= {folder / name for name in files_named_in(settings)}
     digests = digests_of(folder, sorted(path for path in files if not path.name.startswith((".", "~$"))))
     entries.keep_only(folder, {DIGESTS, *digests.values(), pulls_digest(folder, digests)})
     return digests
@@ -39,3 +56,16 @@ def pulls_digest(folder: Path, digests: Mapping[Path, str]) -> str:
     """One for all the saved pulls, as each builds on those before it."""
     pulls = folder / PULLS_FOLDER
     return joined(digest for path, digest in digests.items() if path.parent == pulls)
+
+
+def files_named_in(settings: CourseSettings) -> list[str]:
+    """Relative to the course's folder, and without the folders of its history."""
+    named = [settings.model, settings.grades.psychological_quality]
+    if study := settings.study:
+        named += [part.file for part in (study.pre, study.post, *study.questionnaires.values()) if part]
+    return [name for name in named if name]
+
+
+@lru_cache(maxsize=256)
+def _parsed(text: str) -> CourseSettings:
+    return parse_settings(text, Path(SETTINGS_FILE))

@@ -17,7 +17,6 @@ from engine.exports.file_questions import ENCODING_KEY
 from engine.exports.recognition import WEEKLY_TABLE
 from engine.exports.registry import (
     UNKNOWN,
-    UPLOAD_FOLDER,
     WEEK_FOLDER,
     date_in,
 )
@@ -27,7 +26,7 @@ from engine.exports.tables.weeks_csv import WEEKS_FILE
 from engine.folder.answers import replace_file
 from engine.folder.contents import KNOWN_COLUMNS, Contents, files_in, own_file, read_contents
 from engine.folder.corrections import keep_copy
-from engine.folder.fingerprint import KNOWN_FILE
+from engine.folder.fingerprint import KNOWN_FILE, UPLOAD_FOLDER
 from engine.folder.load import roster_of, survey
 from engine.folder.new import EXPORTS_FOLDER
 from engine.safe_csv import write_csv

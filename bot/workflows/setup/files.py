@@ -18,9 +18,9 @@ from bot.workflows.courses.uploads import Filing, begin_upload
 from bot.workflows.paging import Page, PageWanted
 from bot.workflows.privacy.erasure import erased_mentions, forgotten_among
 from bot.workflows.refusal import RefusedError, without_folder
-from bot.workflows.week.clock_leaps import UPLOAD_FOLDER
 from engine.course.findings import FileReport, Findings
 from engine.errors import InputError
+from engine.folder.fingerprint import UPLOAD_FOLDER
 from engine.folder.new import EXPORTS_FOLDER
 
 

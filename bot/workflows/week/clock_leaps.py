@@ -21,13 +21,12 @@ from bot.store.people import STUDENT, CourseRun, Enrolment, Invitation, Link, Pe
 from bot.store.work import Work
 from engine.course.calendar import Calendar
 from engine.course.settings import CourseSettings
+from engine.folder.fingerprint import UPLOAD_FOLDER
 
 log = logging.getLogger(__name__)
 
 MARGIN = timedelta(hours=1)
 """A time that lies less far ahead is left alone. It holds nothing up for long."""
-UPLOAD_FOLDER = "uploaded-%Y%m%dT%H%M%SZ"
-"""As engine.exports.registry reads it. That module loads pandas, which the resident bot must not."""
 
 
 def redate_uploads(folder: Path, settings: CourseSettings, now: datetime) -> None:
