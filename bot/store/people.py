@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import JSON, UniqueConstraint
@@ -11,7 +9,7 @@ from sqlmodel import Field
 
 from bot.store.row import Row, belongs_to
 from engine.course.calendar import Calendar
-from engine.course.settings import SETTINGS_FILE, CourseSettings, parse_settings
+from engine.course.settings import CourseSettings, settings_in
 
 STUDENT, STAFF, RESEARCHER = "student", "staff", "researcher"
 FEEDBACK, NEUTRAL, NOTHING = "feedback", "neutral", "nothing"
@@ -51,16 +49,11 @@ class CourseRun(Row, table=True):
 
     @property
     def settings(self) -> CourseSettings:
-        return _parsed(self.settings_text)
+        return settings_in(self.settings_text)
 
     @property
     def calendar(self) -> Calendar:
         return Calendar.of(self.settings)
-
-
-@lru_cache(maxsize=1024)
-def _parsed(text: str) -> CourseSettings:
-    return parse_settings(text, Path(SETTINGS_FILE))
 
 
 @dataclass(frozen=True)

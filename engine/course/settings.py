@@ -3,6 +3,7 @@
 import difflib
 import tomllib
 from datetime import date, time
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -154,6 +155,12 @@ def read_settings(folder: Path) -> CourseSettings:
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
     return parse_settings(text, path)
+
+
+@lru_cache(maxsize=1024)
+def settings_in(text: str) -> CourseSettings:
+    """For a text that is met again and again. It is parsed once."""
+    return parse_settings(text, Path(SETTINGS_FILE))
 
 
 def parse_settings(text: str, path: Path) -> CourseSettings:

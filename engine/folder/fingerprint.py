@@ -1,15 +1,13 @@
 """Telling whether a course folder's inputs have changed."""
 
 import hashlib
-import os
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 from engine.cache import entries
 from engine.cache.digests import DIGESTS, digests_of, joined
-from engine.course.settings import SETTINGS_FILE, CourseSettings, parse_settings
+from engine.course.settings import SETTINGS_FILE, CourseSettings, settings_in
 from engine.errors import InputError
 
 KNOWN_FILE = "known-students.csv"
@@ -33,10 +31,8 @@ def fingerprint(folder: Path) -> str:
     whole = hashlib.sha256()
     for path, digest in input_digests(folder).items():
         if not path.name.endswith(QUIET_PULL):
-            whole.update(
-                os.fsencode(path.relative_to(folder) if path.is_relative_to(folder) else path)
-                + bytes.fromhex(digest)
-            )
+            name = path.relative_to(folder) if path.is_relative_to(folder) else path
+            whole.update(bytes(name) + bytes.fromhex(digest))
     return whole.hexdigest()
 
 
@@ -45,7 +41,7 @@ def input_digests(folder: Path) -> dict[Path, str]:
     files = {path for path in folder.glob("*") if path.name.lower() in INPUT_FILES}
     files |= {path for inner in INPUT_FOLDERS for path in (folder / inner).rglob("*")}
     with suppress(OSError, UnicodeDecodeError, InputError):  # Whatever reads the course will name the fault.
-        settings = _parsed((folder / SETTINGS_FILE).read_text(encoding="utf-8-sig"))
+        settings = settings_in((folder / SETTINGS_FILE).read_text(encoding="utf-8-sig"))
         files |= {folder / name for name in files_named_in(settings)}
     digests = digests_of(folder, sorted(path for path in files if not path.name.startswith((".", "~$"))))
     entries.keep_only(folder, {DIGESTS, *digests.values(), pulls_digest(folder, digests)})
@@ -64,8 +60,3 @@ def files_named_in(settings: CourseSettings) -> list[str]:
     if study := settings.study:
         named += [part.file for part in (study.pre, study.post, *study.questionnaires.values()) if part]
     return [name for name in named if name]
-
-
-@lru_cache(maxsize=256)
-def _parsed(text: str) -> CourseSettings:
-    return parse_settings(text, Path(SETTINGS_FILE))
