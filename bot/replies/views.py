@@ -81,8 +81,8 @@ def delivery_report(reader: Reader, found: DeliveryReport) -> Letter:
         if each.can_resend
     ]
     values = vars(found) | {
-        "troubles": [(each.student.label, each.purpose, each.state) for each in found.troubles],
-        "silent": [student.label for student in found.silent],
+        "troubles": [(found.names[each.student.id], each.purpose, each.state) for each in found.troubles],
+        "silent": [found.names[student.id] for student in found.silent],
         "lost": found.week in reader.course.lost_weeks,
     }
     return reader.letter("staff.acks", [*resends, reader.page_buttons(found.page, "acks")], **values)

@@ -14,6 +14,7 @@ from bot.workflows.notices import UNSETTLED, notify_staff
 from bot.workflows.paging import EVERYTHING, Page, PageWanted
 from bot.workflows.refusal import RefusedError
 from bot.workflows.views.deliveries import tallies
+from bot.workflows.views.namesakes import naming
 from bot.workflows.week.drafts import has_messages, last_released
 
 LISTED_IN_A_NOTICE = 10
@@ -43,6 +44,8 @@ class DeliveryReport:
     """Warned, and yet to answer. Like `troubles`, only those on this page."""
     silences: int
     page: Page
+    names: dict[int, str]
+    """Of the students listed, by enrolment."""
 
 
 @allowed(*TEACHING, audit="acks")
@@ -105,6 +108,7 @@ def _report(work: Work, course: CourseRun, wanted: PageWanted, *, with_silent: b
         session.exec(query.order_by(Message.id).offset(page.offset).limit(page.size)).all()
         for query in (troubled, silent)
     )
+    listed, named = (row[1] for row in (*troubled, *silent)), naming(work, course.id)
     counted = tallies(session, course, week)
     return DeliveryReport(
         week,
@@ -114,6 +118,7 @@ def _report(work: Work, course: CourseRun, wanted: PageWanted, *, with_silent: b
         [student for _, student, *_ in silent],
         silences,
         page,
+        {student.id: named(student.name, student.student_id) for student in listed},
     )
 
 

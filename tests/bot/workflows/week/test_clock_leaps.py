@@ -66,8 +66,10 @@ async def test_waiting_messages_and_their_reminders_still_go_once(term):
     assert not any(map(weekly, students.values()))
     await leap(term, -YEAR)
     await term.wait(days=2, hours=1)
-    for student in students.values():
-        assert (len(weekly(student)), "Just checking" in student.last.text) == (1, True)
+    owe_an_answer = {row.student_id for row in term.record(course, 3) if row.verdict != "encouragement"}
+    assert owe_an_answer
+    for who, student in students.items():
+        assert (len(weekly(student)), "Just checking" in student.last.text) == (1, who in owe_an_answer)
 
 
 async def test_a_staff_link_made_meanwhile_does_not_last_a_year(term):
