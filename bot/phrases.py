@@ -42,6 +42,6 @@ def fixed_phrase(course: CourseRun, phrase: str, language: str) -> str:
     return _fixed[key]
 
 
-def render(path: str, /, **values: object) -> str:
+def render(path: str, language: str = "en", /, **values: object) -> str:
     """A page that carries signed links. It is always the shipped one, as its words come from `say`."""
-    return _wording(None, "").render(path, **values)
+    return _wording(None, "").render(path, language, **values)

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,12 +14,19 @@ from bot.channels.signed_links import LIFE, UNSUBSCRIBE_LIFE, Signer, Ticket, le
 from bot.letter import Letter
 from bot.phrases import say
 from bot.store.console import SIGNING_IN
-from bot.store.messages import Message
+from bot.store.messages import WEEKLY, Message
 from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link
 from bot.store.work import Runtime
 
 OPTIONS, STOP, READ = "options", "stop", "read"
 """What every message to a student links to. READ only shows the whole of it."""
+OWN_PAGE, UNLOCKED = "page", "unlocked"
+"""The page of a student's progress. From a mail it opens only with UNLOCKED, which is mailed on its own."""
+UNLOCKED_LIFE = timedelta(days=1)
+
+
+def unlocks(action: str) -> bool:
+    return action.split(":")[::2] == [OWN_PAGE, UNLOCKED]
 
 
 class Anchor(NamedTuple):
@@ -34,6 +42,7 @@ class Envelope:
     options: Anchor | None = None
     unsubscribe: Anchor | None = None
     read: Anchor | None = None
+    own_page: Anchor | None = None
 
 
 class Envelopes:
@@ -76,7 +85,7 @@ class Envelopes:
             return Envelope(words("staff_subject", **about), footer, tuple(pages))
 
         def anchor(label: str, action: str) -> Anchor:
-            life = UNSUBSCRIBE_LIFE if action == STOP else LIFE
+            life = UNSUBSCRIBE_LIFE if action == STOP else UNLOCKED_LIFE if unlocks(action) else LIFE
             ticket = Ticket(link, action, label, message.created_at + life, message.id)
             return Anchor(label, action if leads_away(action) else self._signer.url(ticket))
 
@@ -84,7 +93,10 @@ class Envelopes:
             words("subject", purpose=message.purpose, week=message.week, **about),
             words("footer", agreed=link.agreed_at is not None),
             tuple(anchor(*button) for row in letter.buttons for button in row),
-            *(anchor(words(name), name) for name in (OPTIONS, STOP, READ)),
+            options=anchor(words(OPTIONS), OPTIONS),
+            unsubscribe=anchor(words(STOP), STOP),
+            read=anchor(words(READ), READ),
+            own_page=anchor(words("own_page"), OWN_PAGE) if message.purpose in WEEKLY else None,
         )
 
     def _behind(self, address: Address, message: Message) -> tuple[Link, Enrolment, CourseRun]:

@@ -60,7 +60,9 @@ def start(work: Work, address: Address, code: str, name: str, language: str) -> 
     if actor.role != STUDENT:
         welcome = reader.letter(f"account.welcome_{actor.role}")
         return [welcome, digest.status(reader, result.status)] if result.status else [welcome]
-    if subscription(actor).receiving_here:
+    if (now := subscription(actor)).left:
+        return [reader.letter("student.has_left")]
+    if now.receiving_here:
         return [reader.letter("student.already_agreed")]
     return [students.consent_question(reader, actor.name)]
 

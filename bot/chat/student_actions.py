@@ -1,5 +1,6 @@
 """The commands and buttons of students."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from bot.chat import coursework_actions, pending
@@ -16,6 +17,23 @@ from bot.workflows.requests.asking import ask_about_week, write_to_staff
 from bot.workflows.study import answering, consent
 from bot.workflows.views.student import own_progress
 from bot.workflows.week.acknowledging import acknowledge
+
+
+def _unless_left(run: Callable[[Ask], Reply]) -> Callable[[Ask], Reply]:
+    """For a choice whose reply promises messages. It is kept, in case the class list is wrong."""
+
+    def checked(ask: Ask) -> Reply:
+        reply = run(ask)
+        return ask.reader.letter("student.has_left") if subscription.subscription(ask.actor).left else reply
+
+    return checked
+
+
+def _weekly(ask: Ask) -> Letter:
+    if ask.argument in (students.EVERY_WEEK, students.ONLY_ATTENTION):
+        now = subscription.choose_weeks(ask.actor, ask.argument == students.ONLY_ATTENTION)
+        return replace(students.which_weeks(ask.reader, now), in_place=True)
+    return students.which_weeks(ask.reader, subscription.subscription(ask.actor))
 
 
 def _agree(ask: Ask) -> Reply:
@@ -95,17 +113,21 @@ def _rate(ask: Ask) -> Letter:
 
 
 ACTIONS = (
-    Action("agree", _agree),
+    Action("agree", _unless_left(_agree)),
     Action("decline", plain(subscription.decline, students.declined)),
     Action("ack", _acknowledge),
     Action("help", _help),
     Action("wrong", _wrong),
     Action("write", _write_parked),
     Action(WRITE_BACK, lambda ask: ask.reader.letter("student.write_back")),
-    *coursework_actions.ACTIONS,
+    *(
+        replace(action, run=_unless_left(action.run)) if action.name == "reminders" else action
+        for action in coursework_actions.ACTIONS
+    ),
     Action("progress", plain(own_progress, students.progress), command=True),
     Action("stop", plain(subscription.stop, students.stopped), command=True, everywhere=True),
-    Action("resume", _resume, command=True, everywhere=True, needed=_has_stopped),
+    Action("weekly", _unless_left(_weekly), command=True),
+    Action("resume", _unless_left(_resume), command=True, everywhere=True, needed=_has_stopped),
     Action("mydata", plain(own_data, students.own_data), command=True, everywhere=True),
     Action("forget", _forget, command=True, everywhere=True),
     Action(

@@ -3,10 +3,13 @@
 The gate says the same of one enrolment at a time, and gives its reason. A test holds the two together.
 """
 
-from sqlalchemy import ColumnElement, Exists, and_, exists, or_
+from typing import Any
+
+from sqlalchemy import ColumnElement, Exists, ScalarSelect, and_, exists, or_
 from sqlmodel import Session, col, select
 
-from bot.store.people import STUDENT, Address, CourseRun, Enrolment, Link, Person
+from bot.store.drafts import Draft, Entry
+from bot.store.people import FEEDBACK, STUDENT, Address, CourseRun, Enrolment, Link, Person
 from bot.store.work import Work
 
 
@@ -46,6 +49,29 @@ def can_reach(work: Work, course: CourseRun, student: Enrolment) -> bool:
     return work.session.exec(found).first() is not None
 
 
+def not_needed() -> ColumnElement[bool]:
+    """True of an Entry and its Enrolment, if the student has chosen not to get a message like this one.
+
+    A study's neutral message never needs attention: that it came would tell the student their risk.
+    """
+    needs_attention = or_(
+        col(Entry.verdict) == "warning",
+        (col(Entry.verdict) == "unsure") & (col(Entry.advice) != ""),
+        col(Entry.attention) != "",
+        col(Entry.text) != Entry.wording,  # Staff have added a personal line.
+    )
+    return col(Enrolment.only_attention) & ~((col(Entry.treatment) == FEEDBACK) & needs_attention)
+
+
+def spared(work: Work, course: CourseRun, week: int, student: Enrolment) -> bool:
+    """Whether the student's own choice keeps this week's message from them."""
+    if not student.only_attention:
+        return False
+    theirs = select(Entry.id).join(Draft).join(Enrolment).where(Enrolment.id == student.id, not_needed())
+    ours = (Draft.course_id == course.id, Draft.week == week, Draft.rehearsal == work.runtime.preview)
+    return work.session.exec(theirs.where(*ours)).first() is not None
+
+
 def never_joined() -> ColumnElement[bool]:
     """True of an Enrolment, in any course and week, only if the gate's reason would be NOT_JOINED."""
     return and_(
@@ -57,15 +83,21 @@ def never_joined() -> ColumnElement[bool]:
     )
 
 
-def chosen_languages(session: Session, course: CourseRun) -> dict[str, str]:
-    """By student id, for those who have chosen one. Of two addresses, the later's holds."""
-    chosen = (
-        select(col(Enrolment.student_id), Person.language)
-        .join(Link, col(Link.enrolment_id) == Enrolment.id)
-        .join(Address, col(Address.id) == Link.address_id)
-        .join(Person, col(Person.id) == Address.person_id)
-        .where(Enrolment.course_id == course.id, Enrolment.role == STUDENT, ~col(Enrolment.unidentified))
-        .where(col(Person.language).is_not(None))
-        .order_by(col(Link.id))
+def chosen_language(enrolment_id: Any) -> ScalarSelect[str | None]:
+    """NULL if they have chosen none. Of two addresses, the later's holds."""
+    chosen = select(Person.language).join(Address).join(Link).where(Link.enrolment_id == enrolment_id)
+    chosen = chosen.correlate_except(Person, Address, Link)
+    return (
+        chosen.where(col(Person.language).is_not(None))
+        .order_by(col(Link.id).desc())
+        .limit(1)
+        .scalar_subquery()
     )
-    return {str(student): str(language) for student, language in session.exec(chosen)}
+
+
+def chosen_languages(session: Session, course: CourseRun) -> dict[str, str]:
+    """By student id, for those who have chosen one."""
+    chosen = select(Enrolment.student_id, chosen_language(Enrolment.id)).where(
+        Enrolment.course_id == course.id, Enrolment.role == STUDENT, ~col(Enrolment.unidentified)
+    )
+    return {str(student): language for student, language in session.exec(chosen) if language}

@@ -6,17 +6,19 @@ from datetime import datetime, timedelta
 from sqlalchemy import ColumnElement, case, exists
 from sqlmodel import col, select
 
-from bot.outbox.audience import has_agreed, has_left, is_current_student, reachable
+from bot.outbox.audience import has_agreed, has_left, is_current_student, reachable, spared
 from bot.outbox.queue import weekly_key
 from bot.store import study
-from bot.store.messages import Message, Purpose
+from bot.store.messages import WEEKLY, Message, Purpose
 from bot.store.people import FEEDBACK, NEUTRAL, NOTHING, STUDENT, Address, CourseRun, Enrolment, Link
 from bot.store.work import Work
 from engine.course.timetable import waking
 
 LOOK_AGAIN = timedelta(minutes=1)
 NOT_JOINED, NO_CONSENT, STOPPED, BLOCKED = "not_joined", "no_consent", "stopped", "blocked"
-CURABLE = (NOT_JOINED, NO_CONSENT, STOPPED, BLOCKED)
+NOT_NEEDED = "not_needed"
+"""The student hears only when something needs their attention, and this week nothing does."""
+CURABLE = (NOT_JOINED, NO_CONSENT, STOPPED, BLOCKED, NOT_NEEDED)
 """Vetoes that the student can lift."""
 UNIDENTIFIED = "unidentified"
 """Lifted when staff say who is who."""
@@ -81,6 +83,8 @@ def _unwanted(
         return Veto("left")
     if enrolment.stopped_at:
         return Veto(STOPPED)
+    if purpose in (*WEEKLY, Purpose.REMINDER) and spared(work, course, week or 0, enrolment):
+        return Veto(NOT_NEEDED)
     if purpose == Purpose.REMINDER:
         key = weekly_key(enrolment.id, week or 0)
         weekly = work.session.exec(select(Message).where(Message.key == key)).first()

@@ -15,6 +15,7 @@ from bot.workflows.views.student import OwnProgress
 from bot.workflows.week.release import WeeklyMessage
 
 WEEKLY_BUTTONS = (("ack",), ("help", "wrong"))
+EVERY_WEEK, ONLY_ATTENTION = "every_week", "only_attention"
 WITH_REMINDERS = "reminders"
 """The argument of a yes to a question that tells of deadline reminders."""
 
@@ -71,6 +72,13 @@ def declined(reader: Reader, now: Subscription) -> Letter:
 
 def stopped(reader: Reader, _: None) -> Letter:
     return reader.letter("student.stopped", [[reader.button("buttons.start_again", "resume")]])
+
+
+def which_weeks(reader: Reader, now: Subscription) -> Letter:
+    other = EVERY_WEEK if now.only_attention else ONLY_ATTENTION
+    switch = reader.button(f"student.{other}_button", "weekly", other)
+    in_study = reader.course.settings.study is not None
+    return reader.letter("student.which_weeks", [[switch]], in_study=in_study, **vars(now))
 
 
 def progress(reader: Reader, found: OwnProgress | None) -> Letter:

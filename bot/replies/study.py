@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from bot.channels.registry import CHAT
 from bot.letter import Attachment, Button, Letter
 from bot.replies.reader import Reader
 from bot.workflows.study.answering import Step
@@ -26,7 +27,9 @@ def research_question(reader: Reader, question: ResearchQuestion) -> Letter:
         [reader.button(yes, "research", f"yes.{question.version}")],
         [reader.button(no, "research", "no")],
     ]
-    return Letter(f"{question.text}\n\n{so_far}".strip(), buttons)
+    # A chat shows the end of a long message, and a page or a mail its start.
+    parts = (question.text, so_far) if reader.channel == CHAT.name else (so_far, question.text)
+    return Letter("\n\n".join(parts).strip(), buttons)
 
 
 def research_answer(reader: Reader, result: ResearchAnswer) -> list[Letter]:
@@ -38,10 +41,8 @@ def research_answer(reader: Reader, result: ResearchAnswer) -> list[Letter]:
     )
     # The wording stays in the chat as their copy, and the button is the way back where there are no commands.
     change = reader.button("study.change", "research", "show")
-    return [
-        Letter(f"{result.question.text}\n\n{outcome}", [[change]], in_place=True),
-        *prompts(reader, result.steps),
-    ]
+    text = f"{result.question.text}\n\n{outcome}" if reader.channel == CHAT.name else outcome
+    return [Letter(text, [[change]], in_place=True), *prompts(reader, result.steps)]
 
 
 def step(reader: Reader, at: Step) -> Letter:

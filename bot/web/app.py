@@ -13,6 +13,7 @@ from starlette.applications import Starlette
 from starlette.routing import BaseRoute
 
 from bot.console_links import DEFAULT_LISTEN
+from bot.web.links.plain import not_found
 from engine.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -54,7 +55,7 @@ class _Server(uvicorn.Server):
 
 async def serve_web(routes: Sequence[BaseRoute], listener: socket.socket, stop: asyncio.Event) -> None:
     config = uvicorn.Config(
-        Starlette(routes=routes),
+        Starlette(routes=routes, exception_handlers={404: not_found}),
         lifespan="off",
         ws="none",
         log_config=None,

@@ -46,6 +46,8 @@ class Page:
         self.text = html.unescape(re.sub(r"<style>.*?</style>|<[^>]+>", " ", self.html, flags=re.DOTALL))
         forms = re.findall(r'<form[^>]* action="([^"]+)".*?<button[^>]*>(.*?)</button>', self.html, re.DOTALL)
         self.forms = {html.unescape(label): urljoin(str(response.url), url) for url, label in forms}
+        links = re.findall(r'<a href="([^"]+)"[^>]*>(.*?)</a>', self.html)
+        self.links = {html.unescape(label): urljoin(str(response.url), url) for url, label in links}
 
 
 class Campus:

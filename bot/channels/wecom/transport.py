@@ -210,9 +210,10 @@ def _refusal(code: int) -> SendError:
 def fitted(text: str, envelope: Envelope) -> str:
     """The message within the limit. WeCom would cut off its end, where the links are, without a word."""
     text = _plain(text)
-    links = _links(*envelope.buttons, envelope.options)
-    if len((text + links).encode()) <= TEXT_BYTES:
-        return text + links
+    for extra in (envelope.own_page, None):
+        links = _links(*envelope.buttons, extra, envelope.options)
+        if len((text + links).encode()) <= TEXT_BYTES:
+            return text + links
     links = _links(envelope.read, *envelope.buttons, envelope.options)
     if len(links.encode()) > TEXT_BYTES - TEXT_BYTES_KEPT:
         links = _links(envelope.read, envelope.options)

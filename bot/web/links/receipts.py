@@ -12,7 +12,7 @@ from bot.letter import Attachment, Button, Letter, dump_buttons, load_buttons
 from bot.store.messages import Receipt
 from bot.store.people import CourseRun, Link
 from bot.store.work import Runtime, Work
-from bot.web.links.visits import Page, Sending
+from bot.web.links.page import Page, Sending
 
 KEPT = timedelta(hours=1)
 SAME_PRESS = timedelta(minutes=1)
@@ -77,6 +77,7 @@ def page_of(work: Work, receipt: Receipt) -> Page:
         stored["text_box"],
         [Button(*button) for button in stored["menu"]],
         stored["sending"] and Sending(*stored["sending"]),
+        typed=stored.get("typed", ""),
     )
 
 
@@ -101,6 +102,7 @@ def _dump(page: Page) -> str:
         "text_box": page.text_box,
         "menu": page.menu,
         "sending": page.sending,
+        "typed": page.typed,
     }
     return json.dumps(stored, ensure_ascii=False)
 

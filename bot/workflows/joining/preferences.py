@@ -1,11 +1,17 @@
 """What a person chooses for themselves, in all of their courses."""
 
+from sqlmodel import select
+
+from bot.store.people import Address, Link, Person
 from bot.workflows.access import MEMBERS, Actor, Permit, allowed
 
 
 @allowed(*MEMBERS, audit="language")
 def choose_language(permit: Permit, language: str) -> None:
-    permit.person.language = language
+    """A student's choice holds on all of their channels, whichever a message then goes by."""
+    theirs = select(Person).join(Address).join(Link).where(Link.enrolment_id == permit.link.enrolment_id)
+    for person in permit.session.exec(theirs):
+        person.language = language
 
 
 @allowed(*MEMBERS, audit="switch")

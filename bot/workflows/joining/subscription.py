@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from sqlmodel import col, select
 
+from bot.outbox.audience import has_left
 from bot.store.people import STUDENT, Address, Link
 from bot.store.work import Work
 from bot.workflows.access import Permit, actors_at, allowed
@@ -26,6 +27,10 @@ class Subscription:
     stopped: bool
     receiving_here: bool
     """Messages may come by the channel that they are using now."""
+    agreed_here: bool
+    left: bool
+    """The class list no longer has them, so nothing is sent whatever they choose."""
+    only_attention: bool
 
 
 @allowed(STUDENT)
@@ -33,9 +38,12 @@ def subscription(permit: Permit) -> Subscription:
     student = permit.student
     agreed = select(Link.channel).where(Link.enrolment_id == student.id, col(Link.agreed_at).is_not(None))
     stopped = student.stopped_at is not None
-    return Subscription(
-        list(permit.session.exec(agreed)), stopped, bool(permit.link.agreed_at) and not stopped
+    here, left = (
+        bool(permit.link.agreed_at),
+        has_left(student, permit.course.calendar.week_at(permit.work.now)),
     )
+    agreed_on = list(permit.session.exec(agreed))
+    return Subscription(agreed_on, stopped, here and not stopped, here, left, student.only_attention)
 
 
 @allowed(STUDENT)
@@ -71,6 +79,15 @@ def resume(permit: Permit) -> bool:
     permit.student.stopped_at = None
     catch_up(permit.work, permit.student.id)
     return True
+
+
+@allowed(STUDENT)
+def choose_weeks(permit: Permit, only_attention: bool) -> Subscription:
+    """Every week, or only when something needs their attention. It holds on every channel."""
+    permit.student.only_attention = only_attention
+    if not only_attention:
+        catch_up(permit.work, permit.student.id)
+    return subscription(permit)
 
 
 def set_blocked(work: Work, address: Address, blocked: bool) -> None:

@@ -2,16 +2,22 @@
 
 from datetime import timedelta
 
-from sqlalchemy import case, exists, literal
+from sqlalchemy import ColumnElement, String, case, cast, exists, func, literal
 from sqlmodel import col
 
+from bot.letter import dump_buttons
+from bot.outbox.audience import chosen_language
 from bot.outbox.queue import enqueue_selected
 from bot.phrases import say
 from bot.store.drafts import Draft
 from bot.store.messages import WEEKLY, Message, Purpose, State
-from bot.store.people import CourseRun, Link
+from bot.store.people import CourseRun, Link, Recipient
 from bot.store.work import Work
+from bot.workflows.week.release import WeeklyMessage
 from engine.course.settings import LANGUAGES
+
+ANYONE = -(2**40)
+"""Stands for an enrolment's id in buttons that are worded once for the whole class."""
 
 
 def remind(work: Work, course: CourseRun, draft: Draft) -> None:
@@ -38,12 +44,20 @@ def remind(work: Work, course: CourseRun, draft: Draft) -> None:
             col(Link.enrolment_id) == Message.enrolment_id, col(Link.linked_at) <= Message.sent_at
         ),
     ]
-    kept = ("course_id", "enrolment_id", "week", "language", "buttons", "expires_at")
+    language = func.coalesce(chosen_language(Message.enrolment_id), Message.language)
     enqueue_selected(
         work,
         unanswered,
         key=literal("reminder:") + col(Message.key),
         purpose=Purpose.REMINDER.value,
-        text=case(texts, value=col(Message.language)),
-        **{name: getattr(Message, name) for name in kept},
+        language=language,
+        text=case(texts, value=language),
+        buttons=case({each: _buttons(work, course, draft, each) for each in LANGUAGES}, value=language),
+        **{name: getattr(Message, name) for name in ("course_id", "enrolment_id", "week", "expires_at")},
     )
+
+
+def _buttons(work: Work, course: CourseRun, draft: Draft, language: str) -> ColumnElement[str]:
+    """The weekly message's buttons, as JSON, for the enrolment of each Message."""
+    letter = work.runtime.compose(Recipient(course, language, ANYONE, None), WeeklyMessage(draft.week, ""))
+    return func.replace(dump_buttons(letter.buttons), str(ANYONE), cast(col(Message.enrolment_id), String))

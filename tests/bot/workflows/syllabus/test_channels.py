@@ -31,10 +31,11 @@ async def test_a_mark_can_be_tried_with_buttons_alone(campus, channel):
     student, _ = campus.enrol(settings=SYLLABUS)
     await campus.join(channel, student)
     await campus.term.settle()
-    page = await campus.post((await campus.options(student, channel)).forms["Where I stand"])
+    page = await campus.open((await campus.options(student, channel)).links["My progress"])
     if channel == "email":
         assert "pass mark" not in page.text, "a forwarded mail must not open a student's marks"
-        page = await campus.open(campus.link(student, channel, "What if I get…?"))
+        assert "pass mark" not in (await campus.post(page.forms["E-mail me the link"])).text
+        page = await campus.open(campus.link(student, channel, "Open my page"))
     for label in ("What if I get…?", "Essay", "70"):
         page = await campus.post(page.forms[label])
     assert "your total would be 70 out of 100" in page.text
