@@ -20,6 +20,8 @@ from engine.short_list import some
 KEY = "marks"
 TAG = "§"
 """Begins an item's tag. No title does."""
+MOST_NAMED = 5
+"""With more students than this who lack a mark, they are only counted."""
 
 
 class Edit(NamedTuple):
@@ -116,6 +118,8 @@ class MarkedItem:
     visible_since: int | None = None
     guesses: tuple[Edit, ...] = ()
     """The maximum, scale and versions that were guessed, as a yes writes them."""
+    unmarked_ids: tuple[str, ...] = ()
+    """The first few of the `unmarked`."""
 
     @property
     def tag(self) -> str:

@@ -1,6 +1,7 @@
 """course.toml: what it may say, and reading it."""
 
 import difflib
+import re
 import tomllib
 from datetime import date, time
 from functools import lru_cache
@@ -167,11 +168,19 @@ def parse_settings(text: str, path: Path) -> CourseSettings:
     try:
         return CourseSettings.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f'{path}: {error}. Text needs plain double quotes, as in name = "Biology".'
-        ) from None
+        raise InputError(f"{path}: {error}. {_syntax_hint(text, error)}") from None
     except ValidationError as error:
         raise InputError(f"{path}: {_explain(error)}") from None
+
+
+def _syntax_hint(text: str, error: tomllib.TOMLDecodeError) -> str:
+    place = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+    if re.search(r"=\s*(\d{4}-\d\d-\d\d[T ]\d\d?:\d\d(?!:\d\d)|\d+[/.]\d+[/.]\d+)", line):
+        return "Write a day as 2027-02-09, and a time with its seconds, as 2027-02-09T23:59:00."
+    if re.search(r"=\s*[\d.]+\s*%", line):
+        return "Write a number with no % sign, as in weight = 20."
+    return 'Text needs plain double quotes, as in name = "Biology".'
 
 
 def _explain(error: ValidationError) -> str:

@@ -31,10 +31,17 @@ def _link(value: str) -> str:
     return value
 
 
+def _no_fraction(value: float) -> float:
+    if 0 < value < 1:
+        raise ValueError(f"write it out of 100, as {100 * value:g}")
+    return value
+
+
 Deadline = Annotated[datetime | date, BeforeValidator(_deadline)]
 """On the course's own clock. A bare day lasts until its end, and students are told no time for it."""
 Link = Annotated[str, AfterValidator(_link)]
 Points = Annotated[float, Field(ge=0, le=100)]
+LeastMark = Annotated[Points, AfterValidator(_no_fraction)]
 MOST_LINK_LETTERS, MOST_ADVICE_LETTERS = 300, 200
 
 
@@ -60,7 +67,7 @@ class Assessment(Section):
     late_until: Deadline | None = Field(None, description="When it closes. Else it closes when it is due.")
     exam: bool = Field(False, description="It is sat, not handed in.")
     resit_of: str | None = Field(None, description="The assessment that it repeats. The better mark counts.")
-    minimum: Points | None = Field(None, description="A mark that must be reached, whatever the total.")
+    minimum: LeastMark | None = Field(None, description="A mark that must be reached, whatever the total.")
     link: Link = Field("", max_length=MOST_LINK_LETTERS, description="Its page.")
     advice: str = Field(
         "", max_length=MOST_ADVICE_LETTERS, description="A line for students who have it ahead of them."
@@ -81,7 +88,7 @@ class Assessment(Section):
 
 
 class Syllabus(Section):
-    pass_mark: Points | None = Field(None, description="The least total that passes, out of 100.")
+    pass_mark: LeastMark | None = Field(None, description="The least total that passes, out of 100.")
     overrules_platform: bool = Field(
         False, description="The platform's course total is worked out another way, so don't check against it."
     )

@@ -46,6 +46,7 @@ from engine.prediction.risk import assess
 from engine.standing.checks import EXAM_WEEKS, exact, ledger_of, worked_out
 from engine.standing.due import Task
 from engine.standing.ledger import Ledger
+from engine.standing.setbacks import failed_exams
 from engine.standing.student import records
 from engine.wording import Wording
 
@@ -120,7 +121,8 @@ def plan_week(
         _eligible(values, level, tree.numbers, ~warned, settings),
         told,
         look_ahead(spoken, sure[rows], verdicts[:, -1], since, before, _days_to_next(settings, table.week)),
-        good_marks=known_mean(known_mean(marks, 2), 1) >= BARS["quiz"].good,
+        good_marks=(known_mean(known_mean(marks, 2), 1) >= BARS["quiz"].good)
+        & ~failed_exams(members, settings).any(axis=1),
         bad_marks=details.bad_marks(recent)
         | (marks[:, -len(recent) :] < LOWEST_MARK_PRAISED).any(axis=(1, 2)),
         handed_in=handed_in_lately(members),

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from engine.course.confirmation import Confirmation, MarkedItem
+from engine.course.confirmation import MOST_NAMED, Confirmation, MarkedItem
 
 
 class Say(Protocol):
@@ -18,4 +18,16 @@ def item_text(item: MarkedItem, say: Say) -> str:
 
 def question_text(confirmation: Confirmation, say: Say) -> str:
     lines = [item_text(item, say) for item in confirmation.items]
-    return say("marks.question", lines=lines, files_hide_marks=confirmation.files_hide_marks)
+    gaps = [
+        (item.title, [confirmation.names.get(who) or who for who in item.unmarked_ids])
+        for item in confirmation.items
+        if item.visible and item.marking_over and 0 < item.unmarked == len(item.unmarked_ids)
+    ]
+    return say(
+        "marks.question",
+        lines=lines,
+        gaps=gaps[-MOST_NAMED:],
+        files_hide_marks=confirmation.files_hide_marks,
+        may_hide_marks=not confirmation.never_hides
+        and any(item.visible and item.visible_since is None for item in confirmation.items),
+    )

@@ -131,8 +131,9 @@ class Ledger:
         """Points of each student's final 100, before any mark is dropped. 0 where that is not known."""
         points = self.scheme.points
         if not self.scheme.complete:
-            # Weights that add up to less than 100 may be a syllabus half written. More than 100 is a mistake.
-            sound = sum(pool.points.sum() for pool in self.scheme.pools) < 100
+            # Weights that add up to less than 100 may be a syllabus half written. More is a mistake,
+            # and so is 1 or less: those are fractions, and would be told as "0.4% of your grade".
+            sound = 1 < round(sum(pool.points.sum() for pool in self.scheme.pools), 1) < 100
             return np.broadcast_to(points * sound, self.book.progress.shape)
         undropped = replace(
             self.scheme, pools=tuple(replace(pool, drop_lowest=0) for pool in self.scheme.pools)

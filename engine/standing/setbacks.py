@@ -24,13 +24,22 @@ def setbacks(table: WeeklyTable, settings: CourseSettings) -> NDArray[np.bool_]:
     # Two idle weeks may be a holiday that nobody has listed.
     found[taught[2:]] = idle[2:] & idle[1:-1] & idle[:-2]
 
-    book, syllabus = table.gradebook, settings.syllabus
-    declared = {book.find(title): assessment for title, assessment in syllabus.assessments.items()}
     weeks = np.arange(1, table.week + 1)[:, None]
-    for at, work in enumerate(book.works):
-        titled = bool(EXAM.search(work.title)) and not PRACTICE.search(work.title)
-        if not work.optional and (titled or (at in declared and declared[at].exam)):
-            failed = (book.score[:, at] < syllabus.likely_pass_mark) & (book.word[:, at] == "")
-            since = weeks - book.marked_in[:, at]
-            found |= (failed | (book.progress[:, at] == Progress.NO_MARK)) & (since >= 0) & (since < 2)
+    for at, failed in enumerate(failed_exams(table, settings).T):
+        if failed.any():
+            since = weeks - table.gradebook.marked_in[:, at]
+            found |= failed & (since >= 0) & (since < 2)
     return found
+
+
+def failed_exams(table: WeeklyTable, settings: CourseSettings) -> NDArray[np.bool_]:
+    """Students by the gradebook's work: an exam, by the syllabus or its title, that is missed or failed."""
+    book, syllabus = table.gradebook, settings.syllabus
+    declared = {book.find(title) for title, assessment in syllabus.assessments.items() if assessment.exam}
+    exams = [
+        not work.optional
+        and (at in declared or bool(EXAM.search(work.title) and not PRACTICE.search(work.title)))
+        for at, work in enumerate(book.works)
+    ]
+    failed = (book.score < syllabus.likely_pass_mark) & (book.word == "")
+    return np.asarray((failed | (book.progress == Progress.NO_MARK)) & np.array(exams, bool))

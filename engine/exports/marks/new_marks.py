@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.course.confirmation import MarkedItem
+from engine.course.confirmation import MOST_NAMED, MarkedItem
 from engine.course.titles import pattern_of
 from engine.exports.export import CellState, Export
 from engine.exports.marks.marking import NEARLY_ALL, in_marked_section, lacking, seems_over, stated_missing
@@ -66,9 +66,9 @@ def clear(work: MergedWork) -> Clearance:
     elif not any(one.still_marking is not None and one.still_marking >= course.week for one in said):
         if stated_missing(work):
             proposed = in_marked_section(work)
-        settled = stated_missing(work) or (
-            _marking_carries(work) and bool(seems_over(work, NEARLY_ALL).any())
-        )
+        # What staff said of the item itself outranks what they said of a like one.
+        carries = all(one.still_marking is None for one in said) and _marking_carries(work)
+        settled = stated_missing(work) or (carries and bool(seems_over(work, NEARLY_ALL).any()))
         finished = proposed & (settled or course.assume_yes)
     shown = [column for column in columns.values() if column.visible]
     asks_about_gaps = bool(not settled and shown and (proposed & lacking(work) & course.enrolled).any())
@@ -133,6 +133,7 @@ def _item(work: MergedWork, about: list[ColumnStatus], marking_over: bool) -> Ma
         marked=int((work.course.enrolled & (work.state == CellState.MARKED)).sum()),
         awaiting=int((among & to_come).sum()),
         unmarked=int(unmarked.sum()),
+        unmarked_ids=tuple(work.course.students.index[unmarked][:MOST_NAMED]),
         maximum=None if work.entries[at[0]].items[0].percent else reading.maximum,
         highest=reading.highest,
         scale_name=reading.scale_name,

@@ -21,6 +21,11 @@ def parse(line):
         ("send_time = 10", '"10:00"'),
         ("expected_fail_rate = 15", "less than 1"),
         ('[topics.1]\nlanguage = "zh"', "above the first [table]"),
+        ("[syllabus]\npass_mark = 0.5", "out of 100, as 50"),
+        ("[syllabus.assessments]\nExam = { minimum = 0.4 }", "out of 100, as 40"),
+        ("[syllabus.assessments]\nExam = { weight = 40% }", "no % sign"),
+        ("[syllabus.assessments]\nExam = { due = 2027-02-09T12:15 }", "with its seconds"),
+        ("[syllabus.assessments]\nExam = { due = 09/02/2027 }", "as 2027-02-09"),
         ("contact = “Tutor”", "plain double quotes"),
     ],
 )

@@ -1,6 +1,7 @@
 """The one confirmation for new marks."""
 
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from engine.course.confirmation import Acceptance, Change
 from engine.course.gradebook import Progress
 from engine.errors import InputError
-from engine.folder.confirmation_text import item_text
+from engine.folder.confirmation_text import item_text, question_text
 from engine.wording import Wording
 from tests.engine.exports.made_up import canvas, gradebook, log, steady
 
@@ -180,3 +181,22 @@ def test_totals_that_show_hidden_marks_outweigh_an_earlier_never(course):
     course.put("week-01/g.csv", canvas(items, policy=["", "Manual Posting"], totals=[(50, 30)] * 4))
     assert course.told().findings.confirmation.files_hide_marks and not titles_told(course)
     assert titles_told(course.confirm()) == {"Lab"}
+
+
+def test_still_marking_is_not_overruled_by_what_was_said_of_a_like_item(course):
+    marks = {"Lab 1": ALL, "Lab 2": ALL[:6] + [None] * 4}
+    course.put("week-01/g.csv", gradebook({"Lab 1": ALL})).confirm()
+    course.put("week-02/g.csv", gradebook(marks)).confirm("Lab 2: still marking")
+    course.put("week-03/g.csv", gradebook(marks | {"Lab 3": ALL}))
+    assert "no_mark" not in set(course.told().table.details["kind"])
+    assert course.waiting()["Lab 2"].marking_over
+    assert (course.confirm().told().table.details["kind"] == "no_mark").sum() == 4
+
+
+def test_the_question_names_who_would_get_a_zero_and_warns_of_hidden_marks(course):
+    course.put("week-01/g.csv", gradebook({"Lab": ONE_GAP}))
+    confirmation = course.load().findings.confirmation
+    text = question_text(confirmation, Wording().say)
+    assert f"Lab would count as 0 for {list(confirmation.names.values())[-1]}." in text
+    assert "hidden marks and comments" in text
+    assert "hidden" not in question_text(replace(confirmation, never_hides=True), Wording().say)

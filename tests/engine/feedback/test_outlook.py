@@ -185,3 +185,16 @@ def test_three_weeks_running_is_not_called_every_week(ada, language):
 def test_work_that_waits_for_its_mark_breaks_a_silence_only_if_it_is_recent(ada, week, handover):
     book = gradebook({"Essay": [Progress.HANDED_IN] * 12}, week)
     assert ada(replace(class_with_ada(clicks=[40, 40] + [0] * 6), gradebook=book)).handover == handover
+
+
+def test_weights_typed_as_fractions_are_not_told(week_8):
+    text = week_8({"Midterm": 30}, EXAMS.replace("weight = ", "weight = 0.")).text
+    assert "You can retake “Midterm”" in text and "of your grade" not in text
+
+
+@pytest.mark.parametrize(("mark", "praised"), [(80, True), (30, False), (Progress.NO_MARK, False)])
+def test_without_a_syllabus_an_old_missed_or_failed_exam_rules_out_doing_well(ada, mark, praised):
+    table = class_with_ada(practical=[90] * 8)
+    table = replace(table, gradebook=gradebook({"Midterm": [mark, *[75] * 11]}, marked_in=3))
+    opening = ada(table, ["encouragement"] * 8).text.split("\n\n")[2].split(".")[0]
+    assert any(words in opening for words in ("well", "Nice", "effort")) == praised
