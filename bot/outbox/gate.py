@@ -1,5 +1,6 @@
 """The one gate: asked at the moment of sending, for every message to an enrolment."""
 
+import json
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -9,6 +10,7 @@ from sqlmodel import col, select
 from bot.outbox.audience import has_agreed, has_left, is_current_student, reachable, spared
 from bot.outbox.queue import weekly_key
 from bot.store import study
+from bot.store.drafts import Draft, Entry
 from bot.store.messages import WEEKLY, Message, Purpose
 from bot.store.people import FEEDBACK, NEUTRAL, NOTHING, STUDENT, Address, CourseRun, Enrolment, Link
 from bot.store.work import Work
@@ -85,6 +87,8 @@ def _unwanted(
         return Veto(STOPPED)
     if purpose in (*WEEKLY, Purpose.REMINDER) and spared(work, course, week or 0, enrolment):
         return Veto(NOT_NEEDED)
+    if purpose == Purpose.FEEDBACK and _names_a_past_deadline(work, course, enrolment, week):
+        return Veto("outdated")
     if purpose == Purpose.REMINDER:
         key = weekly_key(enrolment.id, week or 0)
         weekly = work.session.exec(select(Message).where(Message.key == key)).first()
@@ -99,6 +103,20 @@ def _unwanted(
     if purpose == Purpose.QUESTIONNAIRE and not study.consents_to_research(work.session, enrolment.id):
         return Veto("no_research_consent")
     return None
+
+
+def _names_a_past_deadline(work: Work, course: CourseRun, enrolment: Enrolment, week: int | None) -> bool:
+    """Whether a deadline in a student's weekly message has passed while the message waited."""
+    found = work.session.exec(
+        select(Entry.detail, Draft.released_at)
+        .join(Draft, col(Draft.id) == Entry.draft_id)
+        .where(Draft.course_id == course.id, Draft.week == week, ~col(Draft.rehearsal))
+        .where(col(Draft.good_until) <= work.now, Entry.enrolment_id == enrolment.id)
+    ).first()
+    if not (found and found[1] and (stored := json.loads(found[0]).get("good_until"))):
+        return False
+    local = datetime.fromisoformat(stored)
+    return found[1] < course.calendar.moment(local.date(), local.time()) <= work.now
 
 
 def _addresses(work: Work, course: CourseRun, enrolment: Enrolment, purpose: str) -> list[Address] | Veto:

@@ -76,7 +76,7 @@ class Entry(Row, table=True):
     buttons: str
     """As JSON, like `Message.buttons`."""
     detail: str
-    """As JSON: `reasons`, `risks`, `progress`, `labels` and `forecast`."""
+    """As JSON: `reasons`, `risks`, `progress`, `labels`, `forecast` and a local `good_until`."""
     record: str = ""
     """A `Record` as JSON, of the marks that releasing the draft lets out to the student."""
 

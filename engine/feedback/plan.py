@@ -59,6 +59,7 @@ class Feedback(NamedTuple):
     advice: tuple[str, ...] = ()
     text: str = ""
     handover: Handover = ""
+    good_until: datetime | None = None
 
 
 def plan_week(
@@ -141,7 +142,7 @@ def plan_week(
         [out_of_reach, silent_students(cohort, conduct)], ["out_of_reach", "silent"], ""
     ).tolist()
     first_reasons = syllabus_reasons(ledger, [standings[row] for row in rows], handovers, staff)
-    feedback, deadlines = [Feedback()] * len(ids), set()
+    feedback = [Feedback()] * len(ids)
     for row, outline, name, cluster, gain, handover, reasons in zip(
         rows.tolist(),
         chosen,
@@ -153,12 +154,12 @@ def plan_week(
         strict=True,
     ):
         text, steps = writers[languages[row]].message(outline, name)
-        deadlines |= {step.deadline for step in steps if isinstance(step, Task)}
+        until = min((step.deadline for step in steps if isinstance(step, Task)), default=None)
         others = (
             Reason(fact.signal, gain[POSITION[fact.signal]], staff.reason(fact)) for fact in outline.reasons
         )
         advice = tuple(step.signal for step in steps if isinstance(step, Fact))
-        feedback[row] = Feedback(cluster, (*reasons, *others), advice, text, handover)
+        feedback[row] = Feedback(cluster, (*reasons, *others), advice, text, handover, until)
 
     own_records = records(everyone, sure)
     risk, verdict = assessment.risk[:, -1].tolist(), assessment.verdict[:, -1].tolist()
@@ -193,7 +194,7 @@ def plan_week(
         submissions_as_of={
             work.title: seen for work in ledger.book.works if (seen := work.submissions_as_of)
         },
-        good_until=min(deadlines, default=None),
+        good_until=min((each.good_until for each in feedback if each.good_until), default=None),
     )
 
 

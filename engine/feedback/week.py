@@ -68,6 +68,8 @@ class StudentPlan:
     standing: "Standing | None"
     """For staff: it is given even where the platform's total disagrees."""
     handover: Handover
+    good_until: datetime | None = None
+    """The first deadline that the text names, in local time."""
 
 
 @dataclass(frozen=True)

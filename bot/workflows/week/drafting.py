@@ -168,6 +168,7 @@ def _entries(
             "progress": dict(student.progress),
             "labels": planned.plan.labels,
             "forecast": forecast and vars(forecast),
+            "good_until": student.good_until and student.good_until.isoformat(),
         }
         needs = [(student.handover, "")] * bool(student.handover) + attention.get(student.student_id, [])
         return {

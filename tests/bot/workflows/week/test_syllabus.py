@@ -61,3 +61,16 @@ async def test_a_draft_that_waits_past_a_deadline_is_made_again(term, course):
     await term.settle()
     (message,) = weekly(students[SLIPPING])
     assert "Homework 6" not in message.text and "“Homework 7” is due" in message.text
+
+
+async def test_a_message_that_waits_past_a_deadline_that_it_names_is_withheld(term, course):
+    on_time = await term.students(course, only=["s001"])
+    tutor = await drafted(term, course)
+    assert "“Homework 6” is due" in (await term.say(tutor, f"/preview {SLIPPING}")).text
+    assert "Homework 6" not in (await term.say(tutor, f"/preview {ABSENT}")).text
+    await term.say(tutor, "/approve anyway")
+    await term.go_to(course, MIDTERM_WEEK, days=1, hour=10)
+    await term.go_to(course, MIDTERM_WEEK, days=4)
+    late = await term.students(course, only=[SLIPPING, ABSENT])
+    await term.tick()
+    assert [len(weekly(user)) for user in (on_time["s001"], late[ABSENT], late[SLIPPING])] == [1, 1, 0]
