@@ -1,6 +1,5 @@
 """A made-up course as it is kept in week 16: with each week's download of the whole log and the gradebook."""
 
-import csv
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from functools import cached_property
@@ -11,6 +10,7 @@ import pandas as pd
 
 from engine.course.settings import read_settings
 from engine.course.signals import POSITION
+from engine.course.table import WeeklyTable
 from engine.folder.made_up import made_up_class
 from engine.folder.made_up_marks import MadeUpMarks
 from tests.support.serving import write_settings
@@ -55,7 +55,7 @@ class LateCourse:
         return datetime.combine(read_settings(self.folder).start, time())
 
     @cached_property
-    def table(self):
+    def table(self) -> WeeklyTable:
         return made_up_class(self.students, WEEKS + 1, self.seed)
 
     @cached_property
@@ -89,7 +89,7 @@ class LateCourse:
         cells.insert(0, "affected", "-")
         cells.insert(0, "name", self.table.students["name"].to_numpy()[log["who"]])
         cells.insert(0, "time", log["at"].dt.strftime("%d/%m/%y, %H:%M:%S").str.lstrip("0"))
-        text = cells.to_csv(header=False, index=False, quoting=csv.QUOTE_MINIMAL)
+        text = cells.to_csv(header=False, index=False)
         return log[["at"]].assign(line=text.splitlines(keepends=True))
 
 

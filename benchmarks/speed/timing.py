@@ -1,12 +1,14 @@
-"""Timing a whole process, against F: the time to import torch and pandas."""
+"""Timing, against F: the time to import torch and pandas."""
 
 import subprocess
 import sys
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+PATIENCE = 900
 # A child's peak memory starts from its parent's, so a small process stands between.
 LAUNCHER = """
 import os, subprocess, sys, time
@@ -19,10 +21,29 @@ sys.exit(os.waitstatus_to_exitcode(status))
 
 class Cost(NamedTuple):
     seconds: float
-    megabytes: float
+    megabytes: float = 0
+    """0 if it was not measured."""
+
+    @property
+    def floors(self) -> float:
+        return self.seconds / floor()
 
     def __str__(self) -> str:
-        return f"{self.seconds:.2f} s = {self.seconds / floor():.2f} F, {self.megabytes:.0f} MB"
+        time = f"{self.seconds:.2f} s" if self.seconds >= 0.5 else f"{self.seconds * 1000:.0f} ms"
+        return f"{time}, {self.floors:.2f} F" + (f", {self.megabytes:,.0f} MB" if self.megabytes else "")
+
+
+def timed(job: Callable[[], object]) -> Cost:
+    began = time.monotonic()
+    job()
+    return Cost(time.monotonic() - began)
+
+
+def wait_until(done: Callable[[], object]) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while not done():
+        assert time.monotonic() < deadline, "The service did not finish."
+        time.sleep(0.002)
 
 
 def cost(
@@ -41,4 +62,4 @@ def cost(
 
 @cache
 def floor() -> float:
-    return cost(sys.executable, "-c", "import torch, pandas", tries=5).seconds
+    return cost(sys.executable, "-c", "import torch, pandas", tries=3).seconds

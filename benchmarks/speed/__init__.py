@@ -1,0 +1,1 @@
+"""How fast Headway is, through each interface, on seeded made-up classes."""
