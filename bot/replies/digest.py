@@ -32,6 +32,7 @@ def digest(reader: Reader, found: Digest) -> Letter:
         unsure=found.verdicts["unsure"],
         skipped=found.skipped,
         notes=found.notes,
+        spared=found.spared,
         changes=found.changes,
         overdue=found.overdue,
         expired=found.expired,

@@ -20,6 +20,7 @@ def export_files(record: StudyRecord, signals: pd.DataFrame) -> dict[str, str]:
     frames = {
         "participants": record.students.reset_index(),
         "weeks": record.weeks,
+        "written": record.written,
         "signals": signals,
         "answers": record.answers,
         "scores": _scores(record),

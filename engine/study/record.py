@@ -66,6 +66,8 @@ class StudyRecord:
     """Why the pre-test or the post-test has no marks yet."""
     notes: tuple[str, ...]
     corrections: tuple[Correction, ...]
+    written: pd.DataFrame
+    """Each copy of what staff wrote first. The codebook describes the columns."""
 
     @property
     def made_up(self) -> bool:

@@ -1,5 +1,6 @@
 """A study's results: every table, and the page that shows them."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 
@@ -90,6 +91,10 @@ def render_report(results: Results) -> str:
         delivery=delivery,
         sent_about=sent_about,
         reminders=int(record.weeks["deadline_reminders"].sum()),
+        written=Counter(
+            record.written.loc[record.written["state"] == "sent", "student_id"].map(record.students["arm"])
+        ),
+        only_attention=Counter(record.students.loc[record.students["only_attention"], "arm"]),
         shown=shown,
         made_up_note=remark("made_up"),
         design_notes=class_caution(results.findings[0].outcome.students),

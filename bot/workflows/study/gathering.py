@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Select
+from sqlalchemy import Select, String, cast
 from sqlmodel import Session, col, func, select
 
 from bot.store.database import signing_key
 from bot.store.drafts import Draft, Entry
-from bot.store.messages import Contact, Message, Purpose, State
+from bot.store.messages import Contact, Message, Purpose, State, Writing
 from bot.store.people import STUDENT, CourseRun, Enrolment, Forgotten
 from bot.store.study import Answer, Consent, ConsentForm, Placement, locked_design
 from bot.store.work import Runtime
@@ -22,6 +22,7 @@ from bot.workflows.privacy.erasure import forgotten_among
 from bot.workflows.study.arms import check_unchanged, design_of
 from bot.workflows.study.correction import corrections_of
 from bot.workflows.views.deliveries import delivery_query
+from bot.workflows.writing.outcomes import OUTCOME
 from engine.course.study_settings import StudySettings, label_key
 from engine.errors import InputError
 from engine.folder.load import load_roster
@@ -81,6 +82,7 @@ def gather(runtime: Runtime, course_id: int) -> Gathered:
             measures={name: found.made_of for name, found in marks.items()},
             not_taken=not_taken,
             corrections=corrections,
+            written=_pseudonymous(_written(session, course), by_enrolment),
             notes=(
                 *([remark("made_up")] if students["version"].eq(MADE_UP).any() else []),
                 *(remark("corrected", correction=each) for each in corrections),
@@ -108,7 +110,7 @@ def _pseudonymous(rows: pd.DataFrame, by_enrolment: "pd.Series[str]") -> pd.Data
 
 
 def _enrolled(session: Session, course: CourseRun) -> pd.DataFrame:
-    own = ("student_id", "arm", "treatment", "left_week", "listed", "stopped_at")
+    own = ("student_id", "arm", "treatment", "left_week", "listed", "stopped_at", "only_attention")
     query = (
         select(col(Enrolment.id).label("enrolment_id"), col(Enrolment.section).label("section_now"))
         .add_columns(*(getattr(Enrolment, name) for name in own))
@@ -163,6 +165,7 @@ def _participants(students: pd.DataFrame, roster: pd.DataFrame, marks: dict[str,
         left_week=students["left_week"].astype(float),
         withdrew=students["left_week"].notna() | ~students["listed"].astype(bool),
         stopped=students["stopped_at"].notna(),
+        only_attention=students["only_attention"].astype(bool),
         joined_late=students["late"].eq(True),
         moved=(first != now) & (first != ""),
         consent_version=students["version"],
@@ -213,6 +216,19 @@ def _reminders(session: Session, course: CourseRun, weeks: pd.DataFrame) -> list
         if (own := own_weeks[enrolment])
     )
     return [counts[row] for row in rows]
+
+
+def _written(session: Session, course: CourseRun) -> pd.DataFrame:
+    """Neither the words nor a group's name, which could tell who is who."""
+    query = (
+        select(col(Message.enrolment_id), col(Writing.at), col(Writing.group_kind).label("group"))
+        .add_columns(OUTCOME.label("state"))
+        .join(Writing, cast(col(Writing.id), String) == Message.topic)
+        .where(col(Message.course_id) == course.id, col(Message.purpose) == Purpose.WRITTEN)
+    )
+    copies = _frame(session, query.order_by(col(Message.id)))
+    weeks = {moment: course.calendar.week_at(moment) for moment in set(copies["at"])}
+    return copies.assign(week=copies["at"].map(weeks)).drop(columns="at")
 
 
 def _answers(session: Session, course: CourseRun) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import ColumnElement, Select, and_, exists, false, select, true
 from sqlmodel import col, func
 
-from bot.outbox.audience import in_audience, is_current_student
+from bot.outbox.audience import in_audience, is_current_student, not_needed
 from bot.outbox.queue import weekly_key_sql
 from bot.store.coursework import Coursework
 from bot.store.drafts import Adjustment, Draft, Entry
@@ -81,6 +81,8 @@ class MessageRow:
     state: str | None
     """Of the message, or why it was withheld. None until the week has been released."""
     acknowledged: bool
+    spared: bool
+    """They hear only when something needs attention, and here nothing does."""
 
     @property
     def detail(self) -> dict[str, Any]:
@@ -149,7 +151,7 @@ def message_list(permit: Permit, week: int, selection: Selection, wanted: PageWa
     ids, total, page = _page_of(permit, draft, students, selection, wanted, in_text=True)
     columns: list[Any] = [Enrolment, Entry, in_audience(work, course), Adjustment.skipped, Adjustment.note]
     shown = (
-        select(*columns, OUTCOME, col(Message.acknowledged_at).is_not(None))
+        select(*columns, OUTCOME, col(Message.acknowledged_at).is_not(None), not_needed())
         .select_from(Enrolment)
         .join(Entry, _own_entry(draft))
         .outerjoin(Adjustment, _own_adjustment(draft))

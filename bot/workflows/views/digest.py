@@ -7,7 +7,7 @@ from datetime import datetime
 
 from sqlmodel import col, func, select
 
-from bot.outbox.audience import is_current_student, reachable
+from bot.outbox.audience import in_audience, is_current_student, not_needed, reachable
 from bot.outbox.faults import Fault
 from bot.store.drafts import Adjustment, Draft, Entry
 from bot.store.messages import Contact
@@ -76,6 +76,8 @@ class Digest:
     overdue: bool
     attention: Attention
     expired: bool
+    spared: int
+    """Those who hear only when something needs attention, and so get nothing this week."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,7 @@ def digest(
     work: Work, course: CourseRun, draft: Draft, *, new: bool = False, overdue: bool = False
 ) -> Digest:
     adjustments = work.session.exec(select(Adjustment).where(Adjustment.draft_id == draft.id)).all()
+    spared = select(func.count()).select_from(Entry).join(Enrolment).where(visible_in(draft), not_needed())
     return Digest(
         draft,
         stage_of(work, course, draft),
@@ -124,6 +127,7 @@ def digest(
         overdue,
         attention_in(work, draft),
         has_expired(work, draft),
+        work.session.exec(spared.where(in_audience(work, course))).one(),
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlmodel import select
 
-from bot.outbox.audience import can_reach
+from bot.outbox.audience import can_reach, spared
 from bot.store.drafts import Adjustment, Draft, Entry
 from bot.store.people import Enrolment
 from bot.store.work import Work
@@ -28,6 +28,8 @@ class DraftedMessage:
     skipped: bool
     reachable: bool
     released: bool
+    spared: bool
+    """They hear only when something needs attention, and here nothing does."""
     place: Page | None = None
     """Where it comes, when the whole class's are read in turn."""
 
@@ -77,4 +79,14 @@ def _drafted(
         can_reach(permit.work, permit.course, student),
     )
     released = draft.released_at is not None
-    return DraftedMessage(draft.week, student, entry.verdict, entry.text, skipped, reachable, released, place)
+    return DraftedMessage(
+        draft.week,
+        student,
+        entry.verdict,
+        entry.text,
+        skipped,
+        reachable,
+        released,
+        spared(permit.work, permit.course, draft.week, student),
+        place,
+    )

@@ -6,10 +6,10 @@ from typing import cast
 
 from sqlmodel import Session, col, select
 
-from bot.outbox.audience import chosen_languages, reachable
-from bot.outbox.gate import treatment_of
+from bot.outbox.audience import chosen_languages, not_needed, reachable
+from bot.outbox.gate import NOT_NEEDED, treatment_of
 from bot.outbox.queue import weekly_key_sql
-from bot.store.drafts import Adjustment, Draft
+from bot.store.drafts import Adjustment, Draft, Entry
 from bot.store.messages import Message, Purpose, State
 from bot.store.people import STUDENT, CourseRun, Enrolment
 from bot.workflows.privacy.erasure import forgotten_among
@@ -76,7 +76,9 @@ def withheld_from(session: Session, course: CourseRun, week: int) -> dict[str, s
     ).all()
     # Before anyone has joined, a preview is for reading the wording, and marking every message says nothing.
     begun = any(reached for *_, reached in rows)
-    return {
+    spared = select(Enrolment.student_id).join(Entry).join(Draft).where(not_needed())
+    spared = spared.where(Draft.course_id == course.id, Draft.week == week, ~col(Draft.rehearsal))
+    return dict.fromkeys(map(str, session.exec(spared)), NOT_NEEDED) | {
         str(student): "skipped" if skip else "stopped" if stopped_at else "unreachable"
         for student, skip, stopped_at, reached in rows
         if skip or (not reached and (stopped_at or begun))

@@ -11,6 +11,8 @@ from typing import NamedTuple, Self
 from sqlmodel import col, select
 
 from bot.outbox.audience import is_current_student
+from bot.store import coursework
+from bot.store.coursework import Coursework
 from bot.store.drafts import Entry
 from bot.store.messages import Contact, Message
 from bot.store.people import CourseRun, Enrolment
@@ -140,8 +142,10 @@ def _by_marks(work: Work, course: CourseRun) -> Members:
     """Only what the files show for certain. Nobody has failed where no mark to reach is stated."""
     reading = reading_of(work, course)
     syllabus = syllabus_of(reading)
-    if reading is None or not syllabus.assessments or syllabus.unchecked:
+    if reading is None or syllabus.unchecked:
         return {}
+    if not syllabus.assessments:
+        return _by_gradebook(work, course, reading.titles, syllabus.pass_mark)
     from engine.standing.student import ledger_from
 
     enrolled = known_of(work, is_current_student(work, course))
@@ -159,6 +163,19 @@ def _by_marks(work: Work, course: CourseRun) -> Members:
                 found[Group(MISSED, title)].add(known.student.id)
             if failed and has_bar:
                 found[Group(FAILED, title)].add(known.student.id)
+    return found
+
+
+def _by_gradebook(work: Work, course: CourseRun, titles: list[str], pass_mark: float | None) -> Members:
+    """With no syllabus there are no deadlines, so work is missed only once its marking is over."""
+    found: Members = {Group(kind, title): set() for title in titles for kind in MARKED_WORK}
+    rows = select(Enrolment, Coursework.scores).join(Coursework).where(~col(Enrolment.unidentified))
+    for student, scores in work.session.exec(rows.where(is_current_student(work, course))):
+        for title, score in zip(titles, scores, strict=True) if gets_feedback(work, course, student) else ():
+            if score == coursework.MISSED:
+                found[Group(MISSED, title)].add(student.id)
+            elif score is not None and pass_mark is not None and score < pass_mark:
+                found[Group(FAILED, title)].add(student.id)
     return found
 
 

@@ -24,4 +24,4 @@ def test_a_group_needs_a_yes_and_running_it_again_sends_nothing(server, headway,
     assert states == [*[("all", "not_joined")] * 5, ("all", "sent"), ("student", "sent")]
 
     assert headway("write", course, "s002", WORDS).code == 2
-    assert "need a syllabus" in headway("write", course, "missed:Lab 2", WORDS, "--yes").err
+    assert "need confirmed marks" in headway("write", course, "missed:Lab 2", WORDS, "--yes").err

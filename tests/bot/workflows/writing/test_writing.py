@@ -3,19 +3,23 @@
 import itertools
 import json
 
+import pandas as pd
 import pytest
 from sqlmodel import select
 
 from bot.outbox.gate import Veto, may_receive, refusal_sql
-from bot.store.drafts import Entry
 from bot.store.messages import Purpose, Writing
 from bot.store.people import Address, CourseRun, Enrolment, Link
 from bot.workflows.backup.create import back_up
 from bot.workflows.backup.restore import restore
 from bot.workflows.refusal import RefusedError
+from bot.workflows.study.consent import record_consent
+from bot.workflows.study.gathering import gather
+from bot.workflows.study.results import report_page
 from bot.workflows.writing.groups import Group, group_sizes
 from bot.workflows.writing.outcomes import writings
 from bot.workflows.writing.sending import Proposal, propose, write
+from engine.study.export import export_files
 from tests.support.exam_term import ExamTerm
 from tests.support.term import weekly
 
@@ -138,16 +142,16 @@ async def test_the_warned_the_silent_and_a_cluster(term):
     assert len(clusters) > 1 and sorted(itertools.chain(*clusters)) == sorted(bio.students)
 
 
-async def test_those_who_missed_or_failed_an_assessment(term):
-    exam = await ExamTerm(term, students=20).open()
+@pytest.mark.parametrize("syllabus", [True, False])
+async def test_those_who_missed_or_failed_an_assessment(term, syllabus):
+    exam = ExamTerm(term, students=20)
+    if not syllabus:
+        exam.edit(exam.truth.syllabus(), "[syllabus]\npass_mark = 50\n")
+    await exam.open()
     await exam.send(5)
-    with term.runtime.reading() as work:
-        rows = work.session.exec(select(Enrolment.student_id, Entry.record).join(Entry)).all()
-    results = [(who, *result[:3]) for who, record in rows for result in json.loads(record)[0]]
-    title = next(title for _, title, _, score in results if score is None)
-    missed = {who for who, own, _, score in results if own == title and score is None}
-    hard = next(title for _, title, _, score in results if score is not None and score < 50)
-    failed = {who for who, own, _, score in results if own == hard and score is not None and score < 50}
+    marks = exam.truth.marks.iloc[:, :3]
+    title, hard = marks.isna().sum().idxmax(), (marks < 50).sum().idxmax()
+    missed, failed = set(marks.index[marks[title].isna()]), set(marks.index[marks[hard] < 50])
     assert members(term, exam.course, f"missed:{title.upper()}") == missed
     assert members(term, exam.course, f"failed: {hard}") == failed
     await exam.tell(f"/write missed:{title} {WORDS}")
@@ -175,6 +179,24 @@ async def test_no_group_by_performance_holds_a_control_student(term):
         assert not members(term, exam.course, str(group)) & control, group
     assert members(term, exam.course, "section:b") == control
     assert members(term, exam.course, "all") == set(roster.index)
+
+    send(term, exam.course, Group("all"))
+    await term.exchange()
+    taking_part = {min(control), min(set(roster.index) - control)}
+    with term.runtime.work() as work:
+        for student in work.session.exec(
+            select(Enrolment).where(Enrolment.student_id.in_(taking_part))
+        ).all():
+            record_consent(work, student, True, "made-up", "file")
+            student.only_attention = student.student_id in control
+    record = gather(term.runtime, exam.course.id).record
+    files = export_files(record, pd.DataFrame())
+    assert [line.split(",")[1:] for line in files["written.csv"].replace('"', "").split()[1:]] == [
+        ["6", "all", "sent"]
+    ] * 2
+    assert record.students.groupby("arm")["only_attention"].sum().to_dict() == {"control": 1, "feedback": 0}
+    report = " ".join(report_page(term.runtime, exam.course.id).split())
+    assert "by arm: feedback, 1; control, 1." in report and "by arm: feedback, 0; control, 1." in report
 
 
 async def test_it_is_in_the_students_own_data_and_goes_with_their_erasure(campus):
