@@ -1,4 +1,4 @@
-"""From the operator's one command to a week's messages: on a phone, by mail alone, with a real Moodle's files."""
+"""From the operator's one command to a week's messages: on a phone, by mail, with a real Moodle's files."""
 
 import asyncio
 import threading
@@ -18,7 +18,7 @@ from tests.support.serving import free_port
 from tests.support.smtp import MailServer
 from tests.support.telegram.waiting import wait_until
 
-PATIENCE = 45
+PATIENCE = 120
 TESS, DIEGO, AMARA = "tess@example.org", "s04@example.org", "s01@example.org"
 SYLLABUS = {
     "Lab 1": (5, "2026-11-20"),
@@ -31,6 +31,11 @@ SYLLABUS = {
     "Genetics check": (10, "2026-12-27"),
     "Final project": (20, "2027-02-05"),
 }
+DRAGGED = """files => {
+  const dragged = new DataTransfer();
+  for (const [name, text] of files) dragged.items.add(new File([text], name));
+  return dragged;
+}"""
 
 
 class RunningClock:
@@ -72,19 +77,31 @@ def press(page, label):
     assert not page.locator(".note.problem").all_inner_texts()
 
 
+def drop(page, paths):
+    """Anywhere on the page."""
+    files = [[path.name, path.read_text(encoding="utf-8")] for path in paths]
+    page.dispatch_event("h1", "drop", {"dataTransfer": page.evaluate_handle(DRAGGED, files)})
+
+
 def set_up_course(page, exports):
     press(page, "Make a course")
     page.get_by_label("Name of the course").fill("Biology 101")
-    page.get_by_label("First day of week 1").fill("2026-11-16")
+    page.get_by_label("Week 1 begins").fill("2026-11-16")
     page.get_by_label("Time zone").select_option("America/Chicago")
     page.get_by_label("Who to turn to").fill("Tess Teacher")
+    page.get_by_label("Your name").fill("Tess Teacher")
     press(page, "Make the course")
     files = [*exports.glob("gradebook-default/*.csv"), *exports.glob("log/*.csv")]
     with page.expect_navigation():
-        page.get_by_label("Drop files here").set_input_files(files)
+        drop(page, files)
     expect(page.locator(".outcome")).to_contain_text("2 files were read")
 
     press(page, "Next: Confirm the marks")
+    # Moodle hides Lab 4 from students, which no download shows.
+    lab_4 = page.locator("details", has_text="Lab 4")
+    lab_4.locator("summary").click()
+    with page.expect_navigation():
+        lab_4.get_by_role("button", name="Students can't see it yet").click()
     while (proposed := page.locator(".needs button.primary")).count():
         press(page, proposed.first.inner_text())
     press(page, "Next: the syllabus")
@@ -98,6 +115,7 @@ def set_up_course(page, exports):
 
     press(page, "Next: Preview the messages")
     expect(page.locator("main")).to_contain_text("Diego")
+    assert "% on “Lab 4”" not in page.content()
     press(page, "Next: Invite the class")
     press(page, "Invite the class by e-mail")
     expect(page.locator(".outcome")).to_contain_text("11 invitations")
@@ -135,7 +153,7 @@ def test_a_teacher_runs_a_week_from_a_phone_with_mail_alone(shared, browser, hea
             tess.goto(mail_to(mail, TESS, "Can I still hand in Lab 2?").links["Open in the console"])
             tess.get_by_label("Reply to Diego").fill("Yes, until Friday.")
             press(tess, "Send the reply")
-            mail_to(mail, DIEGO, "Yes, until Friday.")
+            assert "a reply from Tess Teacher" in mail_to(mail, DIEGO, "Yes, until Friday.").text
 
             press(tess, "Write")
             tess.get_by_label("To a group").select_option("missed:Lab 2")

@@ -16,6 +16,8 @@ from bot.workflows.joining.student_links import HANDING_OUT
 from bot.workflows.notices import tell_staff
 from bot.workflows.refusal import DeniedError, RefusedError
 
+LONGEST_NAME = 80
+
 
 @dataclass(frozen=True)
 class Team:
@@ -46,6 +48,10 @@ def member_link(permit: Permit, role: str = STAFF) -> str:
     return chat_link(permit.work.runtime, staff_code(permit.work, permit.course, role))
 
 
+def member_name(typed: str, address: str) -> str:
+    return " ".join(typed.split())[:LONGEST_NAME] or address
+
+
 def one_mailbox(typed: str) -> str:
     if (handle := clean_mailbox(typed)) is None:
         raise RefusedError("setup.bad_address", typed=typed[:80])
@@ -53,7 +59,7 @@ def one_mailbox(typed: str) -> str:
 
 
 @allowed(*TEACHING, audit="add_staff")
-def add_staff_mail(permit: Permit, email: str, role: str = STAFF) -> Address:
+def add_staff_mail(permit: Permit, email: str, role: str = STAFF, name: str = "") -> Address:
     """Let this address sign in to the console. If it is staff's, the course's notices are mailed to it."""
     work, course = permit.work, permit.course
     if not _manages(permit, role):
@@ -68,7 +74,7 @@ def add_staff_mail(permit: Permit, email: str, role: str = STAFF) -> Address:
     address.blocked_at = None
     members = select(Enrolment.id).where(Enrolment.course_id == course.id, Enrolment.role == role)
     if work.session.exec(members.where(Enrolment.email == handle)).first() is None:
-        member = Enrolment(course_id=course.id, role=role, name=handle, email=handle)
+        member = Enrolment(course_id=course.id, role=role, name=member_name(name, handle), email=handle)
         work.session.add(member)
         work.session.flush()
         link(work, member, address)

@@ -18,6 +18,7 @@ from bot.workflows.access import Permit, allowed, is_teacher, staff_actors_at
 from bot.workflows.courses.open import without_people
 from bot.workflows.courses.rollover import roll_over
 from bot.workflows.joining.invitations import link
+from bot.workflows.joining.staff import member_name
 from bot.workflows.refusal import DeniedError, RefusedError
 from bot.workflows.setup.settings import checked_settings
 from bot.workflows.week.redrafting import redraft_now
@@ -45,7 +46,7 @@ def hosted_courses(runtime: Runtime) -> list[int]:
     return [course_id for course_id, folder in found if Path(folder).is_dir()]
 
 
-def make_course(work: Work, teacher: Address, typed: Mapping[str, object]) -> CourseRun:
+def make_course(work: Work, teacher: Address, typed: Mapping[str, object], own_name: str) -> CourseRun:
     """`typed` has the keys of ASKED_FOR. The teacher becomes its staff."""
     if not is_teacher(work, teacher):
         raise DeniedError
@@ -56,7 +57,7 @@ def make_course(work: Work, teacher: Address, typed: Mapping[str, object]) -> Co
     return _host(
         work,
         teacher,
-        teacher.handle,
+        member_name(own_name, teacher.handle),
         settings.name,
         lambda new, code: create_course(new, code=code, **details),
     )

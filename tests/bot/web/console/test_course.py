@@ -152,6 +152,9 @@ async def test_the_syllabus_is_written_as_typed_and_its_reminders_can_be_seen_an
     lab = {"title-new1": "Lab 9", "group-new1": "Labs", "due-new1": "2027-02-19", "due_time-new1": "17:00"}
     group = {"group_name-new1": "labs", "group_weight-new1": "60", "pass_mark": "45", "hidden-1": ""}
     assert "No work is in" in (await tutor.press("Confirm the syllabus", **group)).refusal
+    early = {"late_until-new1": "2027-02-18"}
+    assert "close before" in (await tutor.press("Confirm the syllabus", **lab, **early)).refusal
+    await tutor.open("course_syllabus")
     assert "Saved" in (await tutor.press("Confirm the syllabus", **lab, **group)).outcome
     syllabus = read_settings(bio.folder).syllabus
     assert syllabus.assessments["Lab 9"].due == datetime(2027, 2, 19, 17) and syllabus.pass_mark == 45
@@ -215,6 +218,8 @@ async def test_a_course_is_paused_reported_on_and_rolled_over(term, bio):
     with term.runtime.reading() as work:
         members = work.session.exec(select(Enrolment.name).where(Enrolment.course_id == course.id)).all()
     assert members == [tutor.member.name]
+    await upload(tutor, *((name, (bio.folder / name).read_bytes()) for name in ("students.csv", "weeks.csv")))
+    assert "Preview of week 3" in (await tutor.open("course_preview")).text, "Last term need not be over."
 
 
 async def on_platform(term, platform, **settings):

@@ -15,17 +15,19 @@ from bot.workflows.setup.hosting import start_next_term
 from bot.workflows.setup.preview import begin_preview
 from bot.workflows.syllabus import reminder_choices
 from bot.workflows.views.term import term_report
+from bot.workflows.week.drafts import last_released
 from bot.workflows.week.redrafting import redraft_now
 from bot.workflows.week.stage import coming_week
 
 
 def course_page(visit: Visit) -> Show:
     course = visit.course
+    sent = last_released(visit.work, course)
     return show(
         visit,
         "overview",
         week=course.calendar.week_at(visit.work.now),
-        coming=coming_week(course.settings, visit.work.now),
+        coming=coming_week(course.settings, visit.work.now, sent.week if sent else 0),
         report=term_report(visit.actor).weeks,
         next_start=course.calendar.start + timedelta(weeks=52),
     )

@@ -56,7 +56,7 @@ def restore_student(visit: Visit) -> Done:
 
 
 def invite_colleague(visit: Visit) -> Done:
-    address = staff.add_staff_mail(visit.actor, visit.text("email"))
+    address = staff.add_staff_mail(visit.actor, visit.text("email"), name=visit.text("colleague"))
     welcome_member(visit.work, visit.course, address, STAFF, visit.actor.name)
     return Done(visit.say("setup.colleague_invited", address=address.handle))
 

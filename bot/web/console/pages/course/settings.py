@@ -25,7 +25,7 @@ def new_course(visit: Visit) -> Show:
 
 
 def make_new_course(visit: Visit) -> Done:
-    made = make_course(visit.work, visit.user.address, _typed(visit, ASKED_FOR))
+    made = make_course(visit.work, visit.user.address, _typed(visit, ASKED_FOR), visit.text("own_name"))
     return Done(visit.say("setup.made"), visit.url("course_files", course=made.code))
 
 

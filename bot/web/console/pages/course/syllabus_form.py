@@ -85,6 +85,8 @@ def changes_in(visit: Visit) -> list[SyllabusChange]:
     # A resit or a group can be named only once what it refers to is there.
     changes = [SyllabusChange(title, ADD) for title in works if title not in shown.assessments]
     for title, cells in works.items():
+        if all(cells[key] for key in DEADLINES) and _minute(cells["late_until"]) < _minute(cells["due"]):
+            raise RefusedError("setup.closes_too_early", title=title)
         changes += _differences(title, shown.assessments.get(title, {}), cells)
     in_use = {title_key(cells["group"]) for cells in works.values()}
     for row, name in _named(visit, "group_name"):
@@ -101,6 +103,11 @@ def deadline(day: str, time: str) -> str:
     if time and not day:
         raise RefusedError("setup.time_without_day")
     return f"{day} {time}".strip()
+
+
+def _minute(typed: str) -> str:
+    """A deadline as text that sorts. A bare day lasts until its end."""
+    return typed if " " in typed else f"{typed} 23:59"
 
 
 def _named(visit: Visit, field: str) -> Iterator[tuple[str, str]]:
