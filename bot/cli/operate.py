@@ -75,7 +75,7 @@ def serve(
     sys.setswitchinterval(0.0005)
     options = service.Options(listen, webhook)
     with discreet_logs(Discreet(runtime.config)):
-        _until_stopped(
+        until_stopped(
             lambda stop: service.serve(runtime, courses or [], DiscreetWorker(runtime.config), stop, options)
         )
 
@@ -182,7 +182,7 @@ def deliver(runtime: "Runtime", course_id: int) -> None:
 
     try:
         with discreet_logs(Discreet(runtime.config), logging.ERROR):
-            if not _until_stopped(lambda stop: service.deliver_course(runtime, course_id, stop, report)):
+            if not until_stopped(lambda stop: service.deliver_course(runtime, course_id, stop, report)):
                 return
         trouble = "Stopped before the end."
     except UnreachableError as error:
@@ -191,7 +191,7 @@ def deliver(runtime: "Runtime", course_id: int) -> None:
     raise typer.Exit(1)
 
 
-def _until_stopped(job: "Callable[[asyncio.Event], Awaitable[None]]") -> bool:
+def until_stopped(job: "Callable[[asyncio.Event], Awaitable[None]]") -> bool:
     """Run a job that winds up when its event is set by SIGTERM or Ctrl-C, and say whether it was."""
     import asyncio
 

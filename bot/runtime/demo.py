@@ -1,7 +1,7 @@
 """A made-up class through a whole term, on the real engine, store and outbox. It contacts nobody."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 
@@ -16,13 +16,18 @@ from bot.chat.actions import press
 from bot.config import Config
 from bot.letter import Letter
 from bot.outbox.delivery import deliver_due
+from bot.runtime import service
 from bot.runtime.bootstrap import new_runtime
+from bot.runtime.worker import Worker
+from bot.store.database import fact
 from bot.store.messages import Purpose
 from bot.store.people import STAFF, Address, CourseRun
 from bot.store.work import SetClock
+from bot.waiting import meanwhile
 from bot.workflows.courses.open import open_course
 from bot.workflows.courses.roster import sync_roster
 from bot.workflows.joining.invitations import address_of, staff_code, student_codes
+from bot.workflows.joining.signing_in import LOCAL_ADDRESS, new_link
 from bot.workflows.study.consent import record_consent
 from bot.workflows.study.imports import import_answers
 from bot.workflows.study.results import write_report
@@ -90,6 +95,35 @@ class MadeUpTerm:
         self._finish_study()
         yield tell("demo.closing", folder=self.folder, database=DATABASE, report=REPORT)
 
+    def play_until_a_draft_waits(self) -> None:
+        """For the console: some weeks have gone out, and a student is waiting for an answer."""
+        self._enrol()
+        for week in range(1, SHOWN_WEEK):
+            _, messages = self._run_week(week)
+        asking = next((each for each in messages if each.message.verdict == "warning"), messages[0])
+        with self.runtime.work() as work:
+            address = work.session.get_one(Address, asking.address.id)
+            conversation.line(work, address, self.wording.say("demo.request"), [])
+        self._draft(SHOWN_WEEK)
+
+    async def serve_console(self, stop: asyncio.Event, tell: Callable[[str], None]) -> None:
+        """The real service, with the clock stopped and no channel."""
+
+        async def announce() -> None:
+            while not (url := await asyncio.to_thread(self._link_to_console)):
+                await asyncio.sleep(0.1)
+            tell(self.wording.say("demo.console", url=url, week=SHOWN_WEEK))
+
+        async with meanwhile(announce()):
+            await service.serve(self.runtime, [self.folder], Worker(), stop, service.Options("127.0.0.1:0"))
+
+    def _link_to_console(self) -> str | None:
+        """None until the service has its port."""
+        with self.runtime.work() as work:
+            if fact(work.session, LOCAL_ADDRESS) is None:
+                return None
+            return new_link(work, address_of(work, CHAT.name, "tutor"))
+
     def _enrol(self) -> int:
         """Nearly all open their link and agree, and nearly all of those take part in the research."""
         sync_roster(self.runtime, self.course_id)
@@ -107,10 +141,7 @@ class MadeUpTerm:
 
     def _run_week(self, week: int) -> tuple[list[Delivered], list[Delivered]]:
         """Monday's files and digest, the tutor's yes, Tuesday's messages, and Wednesday's reminders."""
-        self._add_files(week)
-        monday = self.calendar.first_day(week + 1)
-        self._at(self.calendar.moment(monday, time(9)))
-        digests = self._at(self.clock.now + cycle.SETTLE)
+        monday, digests = self.calendar.first_day(week + 1), self._draft(week)
         if digests:
             self._tutor_says("approve", " anyway")
         sent = self._at(self.calendar.moment(monday + timedelta(days=1), time(10)))
@@ -124,6 +155,11 @@ class MadeUpTerm:
                     )
         self._at(self.calendar.moment(monday + timedelta(days=2), time(17)))
         return digests, messages
+
+    def _draft(self, week: int) -> list[Delivered]:
+        self._add_files(week)
+        self._at(self.calendar.moment(self.calendar.first_day(week + 1), time(9)))
+        return self._at(self.clock.now + cycle.SETTLE)
 
     def _student_week(self, student_id: str) -> Iterator[str]:
         """One student's newest reminder, and the answer to a question of theirs."""

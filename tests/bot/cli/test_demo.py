@@ -1,4 +1,10 @@
 import json
+import subprocess
+import sys
+
+import httpx
+
+from tests.support.console import Page
 
 
 def test_the_demo_plays_a_term_and_leaves_a_folder_to_play_with(headway, tmp_path, monkeypatch):
@@ -25,3 +31,26 @@ def test_the_demo_plays_a_term_and_leaves_a_folder_to_play_with(headway, tmp_pat
     assert "The data in this report are made up" in (tmp_path / "study-report.html").read_text()
     assert "Made-up data" in (tmp_path / "tables/flow.md").read_text()
     assert "These data are made up" in headway("study", "analyze", folder).out
+
+
+def test_the_demos_console_is_served_with_no_channel_until_it_is_stopped(tmp_path):
+    command = [
+        sys.executable,
+        "-c",
+        "from bot.cli.main import main; main()",
+        "demo",
+        tmp_path / "demo",
+        "--console",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            link = next(line.strip() for line in demo.stdout if "/sign-in/" in line)
+            with httpx.Client(follow_redirects=True, timeout=60) as client:
+                _, url, fields = Page(client.get(link)).form("Sign in")
+                page = Page(client.post(url, data=fields))
+                assert "about week 7" in page.text and "Approve" in page.text and "1 student is waiting" in page.text
+                assert "nothing can be sent" in page.text
+                assert "I was ill" in Page(client.get(page.link("Inbox"))).text
+        finally:
+            demo.terminate()
+    assert demo.returncode == 0

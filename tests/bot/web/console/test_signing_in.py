@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -8,6 +9,7 @@ from bot.workflows.joining.invitations import address_of
 from bot.workflows.joining.staff import remove_member
 from bot.workflows.notices import can_reach_staff
 from bot.workflows.privacy.erasure import drop_strangers
+from tests.support.campus import ORIGIN
 from tests.support.console import Browser, add_member, link_for, signed_in
 
 TUTOR = "tutor@example.edu"
@@ -118,3 +120,16 @@ async def test_the_terminals_link_is_staff_of_one_course_and_is_not_counted_as_r
     assert page.url == "http://127.0.0.1:8080/console/c/bio/week"
     assert (await browser.open("this_week", course="chem")).status == 403
     assert not term.operate(bio, lambda actor: can_reach_staff(actor.work, actor.course))
+
+
+async def test_a_notice_in_the_chat_links_to_its_page_and_only_the_command_signs_in(term):
+    term.runtime = replace(term.runtime, config=term.runtime.config.model_copy(update={"public_url": ORIGIN}))
+    course = term.course("bio")
+    tutor, (student, *_) = await term.staff(course), (await term.students(course)).values()
+    await term.say(student, "I am stuck")
+    url, browser = tutor.last.text.split()[-1], Browser(term.runtime, "bio")
+    assert url.startswith(f"{ORIGIN}/console/c/bio/students/")
+    assert "send it /console" in (await browser.open(url)).text
+    assert "/sign-in/" not in (await term.say(student, "/console")).text
+    page = await browser.sign_in((await term.say(tutor, "/console")).text.split()[-1])
+    assert page.url == url and "I am stuck" in page.text
