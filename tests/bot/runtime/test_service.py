@@ -103,8 +103,21 @@ def test_send_in_an_outage_says_so_and_can_be_run_again(headway, site, server, p
     assert "5 sent" in headway("send", site.course).err
 
 
-@pytest.mark.parametrize("command", ["send", "serve"])
-@pytest.mark.parametrize("token", ["", "7000000001:wrong-but-secret"])
+def test_with_no_channel_at_all_the_console_is_served_at_the_address_that_its_link_names(
+    headway, site, people, monkeypatch
+):
+    monkeypatch.setenv("HEADWAY_TELEGRAM_TOKEN", "")
+    site.environment = {name: value for name, value in site.environment.items() if "TELEGRAM" not in name}
+    serve = site.serve()
+    serve.wait_for("No channel is set up")
+    link = headway("console", site.course).out.strip()
+    assert link.startswith(f"{serve.url}/console/sign-in/") and "signs you in" in httpx.get(link).text
+
+
+WRONG_TOKEN = "7000000001:wrong-but-secret"
+
+
+@pytest.mark.parametrize(("command", "token"), [("send", ""), ("send", WRONG_TOKEN), ("serve", WRONG_TOKEN)])
 def test_a_missing_or_wrong_token_is_refused_unquoted(headway, site, people, monkeypatch, command, token):
     monkeypatch.setenv("HEADWAY_TELEGRAM_TOKEN", token)
     result = headway(command, site.course)
