@@ -7,12 +7,13 @@ from bot.chat import staff_actions, student_actions
 from bot.chat.ask import Action, Ask, Reply, plain, whole_number
 from bot.letter import Letter
 from bot.phrases import say
-from bot.replies import study
+from bot.replies import signing_in, study
 from bot.replies.reader import SURE
 from bot.store.people import RESEARCHER, STAFF, STUDENT, Address, Enrolment
 from bot.store.work import Work
 from bot.workflows.access import Actor, actors_at
 from bot.workflows.joining.preferences import choose_course, choose_language
+from bot.workflows.joining.signing_in import own_link
 from bot.workflows.study.researcher import study_report
 from engine.course.settings import LANGUAGES
 from engine.errors import InputError
@@ -33,10 +34,14 @@ def _switch(ask: Ask) -> Letter:
 
 
 _EVERYONE = (Action("language", _language), Action("switch", _switch))
+_CONSOLE = Action("console", plain(own_link, signing_in.own_link), command=True)
 _OWN = {
-    STAFF: staff_actions.ACTIONS,
+    STAFF: (*staff_actions.ACTIONS, _CONSOLE),
     STUDENT: student_actions.ACTIONS,
-    RESEARCHER: (Action("report", plain(study_report, study.report), command=True, studies_only=True),),
+    RESEARCHER: (
+        Action("report", plain(study_report, study.report), command=True, studies_only=True),
+        _CONSOLE,
+    ),
 }
 ACTIONS = {role: {action.name: action for action in (*own, *_EVERYONE)} for role, own in _OWN.items()}
 
