@@ -113,7 +113,8 @@ def class_list(permit: Permit, selection: Selection, wanted: PageWanted) -> Clas
     marked = _with_marks(students, permit)
     ranked = marked if selection.order in ("mean", *titles) else students
     ids, total, page = _page_of(permit, draft, ranked, selection, wanted, titles)
-    shown = select(Enrolment, Entry, in_audience(work, course), Coursework).select_from(Enrolment)
+    columns: list[Any] = [Enrolment, Entry, in_audience(work, course), Coursework]
+    shown: Select[Any] = select(*columns).select_from(Enrolment)
     shown = _with_marks(shown.outerjoin(Entry, _own_entry(draft)), permit).where(col(Enrolment.id).in_(ids))
     found = sorted(permit.session.exec(shown), key=lambda row: ids.index(row[0].id))  # type: ignore[call-overload]
     sections = select(col(Enrolment.section)).where(ours, col(Enrolment.section) != "").distinct()
@@ -262,7 +263,7 @@ def _order(selection: Selection, titles: Sequence[str]) -> list[Any]:
     elif selection.order == "mean":
         key = col(Coursework.mean)
     elif selection.order in titles:
-        key = col(Coursework.scores)[titles.index(selection.order)].as_float()  # type: ignore[index]
+        key = col(Coursework.scores)[titles.index(selection.order)].as_float()
     else:
         descending = not descending
     return [(key.desc() if descending else key.asc()).nulls_last(), col(Enrolment.id)]

@@ -51,5 +51,7 @@ def first_members(permit: Permit, most: int = 12) -> dict[int, list[Enrolment]]:
 
 
 def _cluster(stored: dict[str, Any]) -> Cluster:
-    traits = {side: [Trait(*each) for each in stored.get(side, ())] for side in ("higher", "lower")}
+    traits: dict[str, Any] = {
+        side: [Trait(*each) for each in stored.get(side, ())] for side in ("higher", "lower")
+    }
     return Cluster(**stored | traits)

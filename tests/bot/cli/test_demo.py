@@ -48,7 +48,11 @@ def test_the_demos_console_is_served_with_no_channel_until_it_is_stopped(tmp_pat
             with httpx.Client(follow_redirects=True, timeout=60) as client:
                 _, url, fields = Page(client.get(link)).form("Sign in")
                 page = Page(client.post(url, data=fields))
-                assert "about week 7" in page.text and "Approve" in page.text and "1 student is waiting" in page.text
+                assert (
+                    "about week 7" in page.text
+                    and "Approve" in page.text
+                    and "1 student is waiting" in page.text
+                )
                 assert "nothing can be sent" in page.text
                 assert "I was ill" in Page(client.get(page.link("Inbox"))).text
         finally:
