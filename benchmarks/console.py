@@ -10,7 +10,7 @@ from time import perf_counter
 
 from pydantic import SecretStr
 
-from benchmarks.timing import floor
+from benchmarks.speed.timing import floor
 from bot.config import Config
 from bot.runtime.bootstrap import new_runtime
 from bot.store.work import SetClock

@@ -121,7 +121,7 @@ def _covering(contents: Contents, week: int | None, assume_yes: bool) -> Course:
     if not covered:
         questions = _course(contents, 0).findings.questions
         advice = (
-            f"{questions[0].text} To answer, run: headway check {folder}"
+            f"A question about the files must be answered first: {questions[0].text}"
             if questions
             else "Add newer exports."
         )
