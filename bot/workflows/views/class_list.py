@@ -12,7 +12,7 @@ from bot.outbox.audience import in_audience, is_current_student, not_needed
 from bot.outbox.queue import weekly_key_sql
 from bot.store.coursework import Coursework
 from bot.store.drafts import Adjustment, Draft, Entry
-from bot.store.messages import Contact, Message, State
+from bot.store.messages import Contact, Message, Purpose, State
 from bot.store.people import STUDENT, Enrolment
 from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.paging import Page, PageWanted
@@ -236,7 +236,13 @@ def _group(permit: Permit, draft: Draft | None, selection: Selection) -> ColumnE
     }
     if draft and name not in groups:
         adjusted = exists().where(_own_adjustment(draft))
-        sent = exists().where(_own_message(draft), col(Message.state) == State.SENT)
+        sent = select(col(Message.enrolment_id)).where(
+            col(Message.course_id) == course.id,
+            col(Message.purpose) == Purpose.FEEDBACK,
+            col(Message.week) == draft.week,
+            col(Message.state) == State.SENT,
+        )
+        among = col(Enrolment.id).in_
         groups = {
             **{verdict: col(Entry.verdict) == verdict for verdict in VERDICTS},
             **changed(work, course, draft),
@@ -246,9 +252,9 @@ def _group(permit: Permit, draft: Draft | None, selection: Selection) -> ColumnE
             "failed": needing("failed", selection.title),
             "skipped": adjusted.where(col(Adjustment.skipped)),
             "noted": adjusted.where(col(Adjustment.note) != ""),
-            "acknowledged": sent.where(col(Message.acknowledged_at).is_not(None)),
-            "unacknowledged": sent.where(col(Message.acknowledged_at).is_(None)),
-            "undelivered": ~sent,
+            "acknowledged": among(sent.where(col(Message.acknowledged_at).is_not(None))),
+            "unacknowledged": among(sent.where(col(Message.acknowledged_at).is_(None))),
+            "undelivered": ~among(sent),
         }
         # Even whether a hidden student had a message would tell of their arm.
         return groups.get(name, false()) & col(Entry.id).is_not(None)

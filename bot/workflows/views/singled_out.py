@@ -2,7 +2,7 @@
 
 import json
 
-from sqlalchemy import ColumnElement, exists, false
+from sqlalchemy import ColumnElement, false
 from sqlalchemy.orm import aliased
 from sqlmodel import col, func, select
 
@@ -20,15 +20,18 @@ WARNED = col(Entry.verdict) == "warning"
 def changed(work: Work, course: CourseRun, draft: Draft) -> dict[str, ColumnElement[bool]]:
     """Since the draft before. The names are the fields of the digest's `Changes`."""
     earlier, before = earlier_draft(work, draft), aliased(Entry)
-    was_warned = exists().where(
+    warned_before = select(before.enrolment_id).where(
         col(before.draft_id) == (earlier.id if earlier else 0),
-        col(before.enrolment_id) == Entry.enrolment_id,
         col(before.treatment) == FEEDBACK,
         col(before.verdict) == "warning",
     )
+    was_warned = col(Entry.enrolment_id).in_(warned_before)
+    risen = warned_before.where(
+        col(before.enrolment_id) == Entry.enrolment_id, col(Entry.risk) >= before.risk + WORSE_BY
+    )
     return {
         "new": WARNED & ~was_warned,
-        "worse": WARNED & was_warned.where(col(Entry.risk) >= before.risk + WORSE_BY),
+        "worse": WARNED & risen.exists(),
         "recovered": (col(Entry.verdict) == "encouragement") & was_warned,
         "silent": WARNED & _silent(work, course, draft.week),
         "unreachable": WARNED & ~in_audience(work, course),
