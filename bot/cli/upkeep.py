@@ -18,8 +18,8 @@ MAY_BE_MISSING = (
     "member of staff that was removed. Check for these before you resume."
 )
 PARTLY_KEPT = (
-    "What happened after the backup is missing, but for the opt-outs and erasures that the replaced database "
-    "knew of. Any link or member of staff that was removed is back. Check for these before you resume."
+    "What happened after the backup is missing, but for the opt-outs, erasures, revoked links and removed "
+    "staff that the replaced database knew of. Students whose link was replaced need a new one."
 )
 
 

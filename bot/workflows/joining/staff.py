@@ -18,6 +18,8 @@ from bot.workflows.refusal import DeniedError, RefusedError
 
 LONGEST_NAME = 80
 
+DISMISS = "dismiss"
+
 
 @dataclass(frozen=True)
 class Team:
@@ -90,7 +92,7 @@ def removable_member(permit: Permit, enrolment_id: int) -> Enrolment:
     return member
 
 
-@allowed(*TEACHING, audit="dismiss")
+@allowed(*TEACHING, audit=DISMISS)
 def remove_member(permit: Permit, enrolment_id: int) -> Removal:
     """End a member's access. They may hold any unused staff or researcher link, so all are cancelled."""
     session, member = permit.session, removable_member(permit, enrolment_id)

@@ -13,6 +13,8 @@ from bot.workflows.backup.create import back_up
 from bot.workflows.backup.restore import restore
 from bot.workflows.courses.open import open_course
 from bot.workflows.courses.roster import sync_roster
+from bot.workflows.joining.staff import remove_member, team
+from bot.workflows.joining.student_links import reissue
 from bot.workflows.study.consent import record_consent
 from bot.workflows.week.send_by_hand import draft_unless_released, send_now
 from engine.errors import InputError
@@ -274,6 +276,21 @@ async def test_whoever_withdrew_after_the_backup_stays_withdrawn(story, term):
     with term.runtime.reading() as work:
         assert "s002" not in enrolled(work)
         assert not consents_to_research(work.session, enrolled(work)["s003"].id)
+
+
+async def test_access_that_was_taken_away_after_the_backup_does_not_come_back(story, term):
+    colleague = await term.staff(story.course)
+    story.back_up()
+    await term.wait(hours=1)
+    term.operate(story.course, reissue, "s001")
+    term.operate(story.course, remove_member, term.operate(story.course, team).members[-1].id)
+
+    story.restore()
+    await story.resume()
+    await story.send_week(2)
+    assert [len(weekly(user)) for user in story.students.values()] == [0, 1, 1, 1]
+    assert len(term.operate(story.course, team).members) == 1
+    assert (await term.say(colleague, "/atrisk")).text == (await term.say(term.person(), "/atrisk")).text
 
 
 async def test_an_older_database_undoes_nothing_in_a_newer_backup(story, term, tmp_path):
