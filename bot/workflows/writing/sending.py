@@ -20,6 +20,7 @@ from bot.workflows.notices import UNSETTLED
 from bot.workflows.refusal import RefusedError, refuse_if_longer
 from bot.workflows.requests.answering import ANSWER_BYTES
 from bot.workflows.syllabus.known import reading_of, submissions_as_of
+from bot.workflows.views.namesakes import naming
 from bot.workflows.writing.groups import BY_PERFORMANCE, MISSED, Addressee, Group, members_of
 from engine.course.timetable import waking
 
@@ -116,11 +117,11 @@ def _proposal(permit: Permit, to: Addressee, text: str) -> Proposal:
     if not (text := text.strip()):
         raise RefusedError("staff.nothing_written")
     refuse_if_longer(text, ANSWER_BYTES)
-    repeats = _have_had(permit, text)
+    repeats, named = _have_had(permit, text), naming(work, course.id)
     students = select(Enrolment.id, Enrolment.student_id, Enrolment.name, refusal_sql(work, course))
     rows = work.session.exec(students.where(Enrolment.course_id == course.id).order_by(col(Enrolment.id)))
     members = [
-        Member(number, who or "", name or who or "", ALREADY_WRITTEN if number in repeats else refusal)
+        Member(number, who or "", named(name, who), ALREADY_WRITTEN if number in repeats else refusal)
         for number, who, name, refusal in rows
         if number in ids
     ]
