@@ -31,7 +31,8 @@ def print_summary(course: "Course") -> None:
     table = course.table
     covered = f"up to week {table.week} of {course.settings.weeks}" if table.week else "no whole week yet"
     count = int((~(table.students["left_week"] <= max(table.week, 1))).sum())
-    gone = f" ({len(table.students) - count:,} more have left)" if count < len(table.students) else ""
+    left = len(table.students) - count
+    gone = f" ({left:,} more {'has' if left == 1 else 'have'} left)" if left else ""
     signals = f" Signals: {', '.join(table.signals)}." if table.signals else ""
     print_lines(f"{course.settings.name}: {count:,} student{'s' * (count != 1)}{gone}, {covered}.{signals}")
 

@@ -98,8 +98,9 @@ def _of_students(ledger: Ledger, table: WeeklyTable, enrolled: Flags) -> Iterato
         )
     if (late := _joined_after(ledger, table) & enrolled[:, None]).any():
         yield (
-            f"{some(ids[np.flatnonzero(late.any(axis=1))])} joined after {some(titles[late.any(axis=0)])}"
-            " was due. They get no standing until you excuse them from it, or give them a mark."
+            f"{some(ids[np.flatnonzero(late.any(axis=1))])} joined after the deadline for "
+            f"{some(titles[late.any(axis=0)])}. They get no standing until you give them a mark, "
+            'or excuse them with a change to the marks, as in "Lab 1: excused s042".'
         )
 
 

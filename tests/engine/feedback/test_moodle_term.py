@@ -38,7 +38,7 @@ STEPS = {"Not yet": 0, "Competent": 50, "Excellent": 100}
 
 
 def moodle_term(shared, folder, excused, weeks):
-    source = shared / "moodle-5" / "exports"
+    source = shared / "data" / "moodle-5" / "exports"
     (folder / "course.toml").write_text(
         f'name = "Biology"\nweeks = 12\nstart = {MONDAY.date()}\ntimezone = "America/Chicago"\n'
     )
@@ -67,7 +67,7 @@ def moodle_term(shared, folder, excused, weeks):
 
 def true_marks(shared):
     """By id and title, out of 100, from the last download."""
-    path = next((shared / "moodle-5" / "exports" / "gradebook-with-suspended").glob("*.csv"))
+    path = next((shared / "data" / "moodle-5" / "exports" / "gradebook-with-suspended").glob("*.csv"))
     marks = {}
     for row in csv.DictReader(path.read_text("utf-8-sig").splitlines()):
         for title in WORK:
