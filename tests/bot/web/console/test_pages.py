@@ -1,8 +1,13 @@
 """This week, Class and Inbox, used as a teacher would."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 from sqlmodel import select
 
+import bot
 from bot.store.drafts import Draft, Entry
 from bot.store.messages import Contact
 from bot.store.people import NOTHING, CourseRun, Enrolment
@@ -161,3 +166,26 @@ async def test_a_course_with_no_syllabus_lists_its_gradebook(runtime, tmp_path):
     page = await tutor.open("class_list", q=STRONG)
     assert "Homework 1" in page.texts("thead th") and "92" in page.texts("td")
     assert "Homework 1 92" in (await tutor.open("student_page", student=taught.ids[STRONG])).texts("tr")
+
+
+RESIDENT = """
+import asyncio, sys
+from types import SimpleNamespace
+from bot.channels.registry import read_config
+from bot.runtime.bootstrap import new_runtime
+from tests.support.console import signed_in
+
+async def browse():
+    tutor = await signed_in(new_runtime(read_config()), SimpleNamespace(id=1))
+    for name in ("messages", "delivery", "class_list", "clusters_page", "student_page", "inbox"):
+        assert (await tutor.open(name, student=1)).status == 200
+
+asyncio.run(browse())
+print(*sys.modules)
+"""
+
+
+async def test_no_page_loads_a_heavy_library(taught):
+    root = Path(bot.__file__).parent.parent
+    loaded = subprocess.check_output([sys.executable, "-c", RESIDENT], cwd=root, text=True).split()
+    assert not {"pandas", "torch", "matplotlib"} & set(loaded)
