@@ -18,6 +18,7 @@ from bot.workflows.joining.student_links import reissue
 from bot.workflows.study.consent import record_consent
 from bot.workflows.week.send_by_hand import draft_unless_released, send_now
 from engine.errors import InputError
+from tests.support.console import link_for, signed_in
 from tests.support.term import weekly
 
 STUDY = """
@@ -81,6 +82,15 @@ async def test_staff_of_a_chinese_course_are_told_of_a_restore_in_chinese(term):
     await term.tick()
     assert "备份中还原" in tutor.last.text
     assert tutor.last.text.endswith("如要继续：/resume")
+
+
+async def test_a_restore_ends_every_console_session_and_link(story):
+    browser = await signed_in(story.term.runtime, story.course)
+    unused = link_for(story.term.runtime, browser.address)
+    story.back_up()
+    story.restore()
+    assert "/sign-in?" in (await browser.open("this_week")).url
+    assert (await browser.open(unused)).status == 410
 
 
 async def test_a_week_that_had_no_draft_is_unknown_until_pressed_or_resent(database_url, term):

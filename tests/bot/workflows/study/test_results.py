@@ -13,6 +13,7 @@ from bot.store.people import RESEARCHER
 from bot.workflows.study.results import write_report
 from tests.bot.workflows.study.conftest import PUBLISHED, everyone_presses
 from tests.support.browser import PHONE, browser_page, scrolls_sideways
+from tests.support.console import signed_in
 from tests.support.term import running_term, weekly
 
 DECLINES, SILENT, FORGETS, LEAVES = "s002", "s013", "s003", "s004"
@@ -120,6 +121,10 @@ async def test_status_report_analysis_and_export_agree_and_name_nobody(term, hea
 
     researcher = await term.staff(course, role=RESEARCHER)
     assert b"Participant flow" in (await term.say(researcher, "/report")).document
+    report = await (await signed_in(term.runtime, course, RESEARCHER)).follow("Open the report")
+    assert (
+        "Participant flow" in report.text and "sandbox" in report.response.headers["content-security-policy"]
+    )
 
     assert "--yes" in headway("study", "purge", course.folder).err
     assert term.record(course)
