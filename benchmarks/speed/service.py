@@ -56,9 +56,9 @@ def _service(given: Given, students: int) -> Rows:
         tutor.open(link)
         digest = tutor.wait_for("can be reached")
         for text, goal in STAFF_COMMANDS.items():
-            time.sleep(CHAT_PACE)
-            yield judged(f"`{text}`", _reply(tutor, partial(tutor.say, text)), goal)
-        time.sleep(CHAT_PACE)
+            _let_finish(tutor)
+            yield judged(f"`{text}`", _reply(tutor, partial(tutor.say, text), goal is not ANSWER), goal)
+        _let_finish(tutor)
         yield judged("A button", _reply(tutor, partial(tutor.press, digest, "Who is at risk")), ANSWER)
         for student, text in zip(enrolled, STUDENT_COMMANDS, strict=False):
             person = server.user(chat_of(student))
@@ -120,6 +120,17 @@ def _watch(serve: Serve, done: Callable[[], object]) -> Cost:
     return Cost(time.monotonic() - began, peak)
 
 
-def _reply(person: User, ask: Callable[[], object]) -> Cost:
+def _let_finish(person: User) -> None:
+    """A reply may come in several messages."""
+    seen = None
+    while seen != (seen := len(person.messages)):
+        time.sleep(CHAT_PACE)
+
+
+def _reply(person: User, ask: Callable[[], object], with_file: bool = False) -> Cost:
     seen = len(person.messages)
-    return timed(lambda: (ask(), wait_until(lambda: len(person.messages) > seen)))
+
+    def has_come() -> bool:
+        return any(message.photo or message.document or not with_file for message in person.messages[seen:])
+
+    return timed(lambda: (ask(), wait_until(has_come)))

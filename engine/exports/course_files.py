@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -120,11 +121,11 @@ class CourseFiles:
     def end(self) -> pd.Timestamp:
         return first_moment(self.settings) + 7 * self.week * DAY
 
-    @property
+    @cached_property
     def sections(self) -> NDArray[np.intp]:
-        return pd.factorize(self.students["section"])[0]
+        return pd.factorize(self.students["section"], use_na_sentinel=False)[0]
 
-    @property
+    @cached_property
     def enrolled(self) -> NDArray[np.bool_]:
         """In the week itself."""
         students = self.students
@@ -156,6 +157,9 @@ class CourseFiles:
 
     def share(self, done: NDArray[np.bool_], among: NDArray[np.bool_]) -> NDArray[np.float64]:
         """Students by columns: the share of each student's own section that did something."""
-        did = pd.DataFrame(done & among).groupby(self.sections).transform("sum").to_numpy(float)
-        could = pd.DataFrame(np.broadcast_to(among, done.shape)).groupby(self.sections).transform("sum")
-        return np.asarray(did / np.maximum(could.to_numpy(float), 1))
+        sections, columns = self.sections, done.shape[1]
+        cells = (sections[:, None] * columns + np.arange(columns)).ravel()
+        did, could = (
+            np.bincount(cells, np.broadcast_to(flags, done.shape).ravel()) for flags in (done & among, among)
+        )
+        return np.asarray((did / np.maximum(could, 1))[cells].reshape(done.shape), dtype=np.float64)

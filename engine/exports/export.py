@@ -142,6 +142,8 @@ class Field:
 
 POSITION, NUMBER, TEXT, FLAG, TIME = map(Field, ("int64", "float64", "object", "bool", "datetime64[s]"))
 ANY_NUMBER, ANY_TEXT, ANY_TIME = Field(NUMBER.dtype, np.nan), Field(TEXT.dtype, ""), Field(TIME.dtype, pd.NaT)
+SHORT_POSITION = Field("int32")
+"""For the frames of logs, which run to millions of rows."""
 FRAMES: Mapping[str, Mapping[str, Field]] = {
     "marks": {
         "person": POSITION,
@@ -163,12 +165,12 @@ FRAMES: Mapping[str, Mapping[str, Field]] = {
         "scored": FLAG,
         "explanation": ANY_TEXT,
     },
-    "events": {"person": POSITION, "at": TIME, "action": Field("int8"), "count": NUMBER},
+    "events": {"person": SHORT_POSITION, "at": TIME, "action": Field("int8"), "count": Field("float32")},
     "visits": {"person": POSITION, "at": TIME, "count": ANY_NUMBER},
     "idle": {"person": POSITION, "week": POSITION},
     "joins": {"person": POSITION, "at": TIME},
     "inactive": {"person": POSITION, "reason": TEXT, "at": ANY_TIME},
-    "opened": {"person": POSITION, "material": POSITION, "at": ANY_TIME},
+    "opened": {"person": SHORT_POSITION, "material": SHORT_POSITION, "at": ANY_TIME},
     "presence": {
         "person": POSITION,
         "at": TIME,

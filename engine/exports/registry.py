@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -24,6 +25,7 @@ from engine.exports.file_questions import (
     about_unknown,
     legacy_readings,
 )
+from engine.exports.people import Person, each
 from engine.exports.recognition import MAPPED, WEEKLY_TABLE, why_unknown
 from engine.exports.tables.dates import UnknownDateOrderError
 from engine.exports.tables.source import Source
@@ -74,6 +76,10 @@ class Download:
     @property
     def dated(self) -> bool:
         return bool(self.dated_by)
+
+    @cached_property
+    def persons(self) -> list[Person]:
+        return each(self.export.people)
 
     @property
     def order(self) -> tuple[object, ...]:

@@ -75,11 +75,18 @@ class Contents:
         return replace(course, latest=latest)
 
 
+_LEFT: dict[Path, tuple[object, Contents]] = {}
+"""What `read_for_two` has left."""
+
+
 def read_contents(
     folder: Path, arriving: Mapping[str, bytes] | None = None, readings: Readings | None = None
 ) -> Contents:
     """`arriving` files are read as if they were in exports/ already. Pass `readings` to use them again."""
     readings = readings or Readings(folder)
+    if (left := _LEFT.pop(folder, None)) and not arriving and left[0] == _state(readings):
+        return left[1]
+    del left
     settings, findings = read_settings(folder), FindingsBuilder()
     reports: list[FileReport] = []
 
@@ -131,6 +138,27 @@ def read_contents(
     class_list = gather(folder, downloads, roster, _known_students(folder), settings, findings)
     class_list = replace(class_list, files=without_repeats(class_list.files))
     return Contents(folder, settings, class_list, tuple(reports), findings, roster is not None, corrections)
+
+
+def read_for_two(folder: Path) -> Contents:
+    """The next `read_contents` gets the same, if no file has changed by then.
+
+    Every draft reads the roster and then the course, in workflows that know nothing of each other.
+    """
+    _LEFT.clear()
+    state = _state(readings := Readings(folder))
+    contents = read_contents(folder, readings=readings)
+    _LEFT[folder] = state, contents
+    return contents
+
+
+def _state(readings: Readings) -> object:
+    """All that a folder's contents depend on. Which of two tables was saved later can be part of that."""
+    try:
+        known = path.read_bytes() if (path := readings.folder / KNOWN_FILE).exists() else None
+        return readings.digests, known, [path.stat().st_mtime_ns for path in readings.digests]
+    except OSError:
+        return object()
 
 
 def _own_table(

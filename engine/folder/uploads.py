@@ -24,7 +24,7 @@ from engine.exports.tables.read_tables import check_size, read_bytes
 from engine.exports.tables.students_csv import ROSTER_FILE
 from engine.exports.tables.weeks_csv import WEEKS_FILE
 from engine.folder.answers import replace_file
-from engine.folder.contents import KNOWN_COLUMNS, Contents, files_in, own_file, read_contents
+from engine.folder.contents import KNOWN_COLUMNS, Contents, files_in, own_file, read_contents, read_for_two
 from engine.folder.corrections import keep_copy
 from engine.folder.fingerprint import KNOWN_FILE, UPLOAD_FOLDER
 from engine.folder.load import roster_of, survey
@@ -109,7 +109,7 @@ def keep_ids(folder: Path) -> pd.DataFrame:
 
     Every invitation and draft begins here, so it refuses while the letters of a file are only a guess.
     """
-    contents = read_contents(folder)
+    contents = read_for_two(folder)
     if question := contents.findings.questions.get(ENCODING_KEY):
         raise InputError(
             f"{question.text} Until you say, nobody is invited and no week is drafted. "

@@ -7,7 +7,7 @@ from engine.course.findings import Choice
 from engine.course.settings import CourseSettings
 from engine.exports.export import Listing
 from engine.exports.findings_builder import FindingsBuilder
-from engine.exports.people import Person, each
+from engine.exports.people import Person
 from engine.exports.recognition import WEEKLY_TABLE
 from engine.exports.registry import Download, file_settings
 from engine.names import name_words
@@ -59,7 +59,7 @@ def uncross(
     ]
     owners, mended, waiting = Owners(students if lists else ()), {}, {}
     for file in lists:
-        fresh = {at: one for at, one in enumerate(each(file.export.people)) if one not in owners.sound}
+        fresh = {at: one for at, one in enumerate(file.persons) if one not in owners.sound}
         crossed = [at for at, person in fresh.items() if owners.crosses(person)]
         for at in fresh.keys() - crossed:
             owners.add(fresh[at])

@@ -15,7 +15,7 @@ from engine.errors import InputError
 from engine.exports.export import Listing
 from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.identity.directory import TELLING, Directory, differ
-from engine.exports.people import Person, each
+from engine.exports.people import Person
 from engine.exports.recognition import WEEKLY_TABLE
 from engine.exports.registry import Download, file_settings
 from engine.exports.tables.read_tables import plain
@@ -64,7 +64,7 @@ class Matcher:
             familiar.add(person, student_id)
         lists = [file for file in lists if rank(file) == best]
         for file in sorted(lists, key=lambda file: (file.uploaded is not None, file.dated)):
-            named = each(file.export.people)
+            named = file.persons
             people = [
                 person for person in named if person not in admitted and self._may_admit(person, best[0])
             ]
@@ -117,14 +117,13 @@ class Matcher:
             for file in files
         ]
         exact = [None if found is None or (found < 0).any() else found for found in exact]
-        named = [
-            each(file.export.people) if found is None else []
-            for file, found in zip(files, exact, strict=True)
-        ]
+        named = [file.persons if found is None else [] for file, found in zip(files, exact, strict=True)]
         listed: dict[Person, bool] = {}
         for file, people in zip(files, named, strict=True):
-            for person in people:
-                listed[person] = listed.get(person, False) or file.export.listing < Listing.MENTIONS
+            if file.export.listing < Listing.MENTIONS:
+                listed.update(dict.fromkeys(people, True))
+            else:
+                listed.update({person: False for person in people if person not in listed})
         settled = {person: student for person in listed if (student := self._declared(person)) is not None}
         if open_ones := {person: flag for person, flag in listed.items() if person not in settled}:
             settled |= self.directory.settle(open_ones)
@@ -178,7 +177,7 @@ class Matcher:
         students = np.array([one if isinstance(one, int) else NOBODY for one in found], dtype=np.intp)
         seen = set(students.tolist()) - {NOBODY}
         rest = np.flatnonzero(students == NOBODY)
-        others = dict(zip(each(file.export.people.iloc[rest]), (found[at] for at in rest), strict=True))
+        others = {file.persons[at]: found[at] for at in rest}
         clashes = {person: could for person, could in others.items() if isinstance(could, set) and could}
         unknown = sorted(
             person
@@ -226,7 +225,7 @@ class Matcher:
             else:
                 strays.append(person)
         if strays and (events := file.export.events) is not None:
-            active = set(each(file.export.people.iloc[events["person"].unique()]))
+            active = {file.persons[at] for at in events["person"].unique()}
             silent = set(absent) - self.logged - unsure
             unsure |= self._ask_about_strays(file, [one for one in strays if one in active], silent, findings)
         return students, sorted(unsure), ""

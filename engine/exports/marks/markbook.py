@@ -106,7 +106,7 @@ class Markbook:
                     f"{self.course.students.index[row.student]} has {row.points:g} out of {row.top:g}. "
                     "Correct the mark or the maximum."
                 )
-        return rows[rows["item"] != NO_ITEM]
+        return rows[rows["item"] != NO_ITEM] if NO_ITEM in positions else rows
 
     def _add_attempts(self, rows: pd.DataFrame) -> None:
         """The best attempt counts, as the latest download has it."""
@@ -177,14 +177,10 @@ class Markbook:
         )
 
     def _note_handing_in(self, rows: pd.DataFrame) -> None:
-        first = (
-            rows[rows["state"] > CellState.EXCUSED]
-            .dropna(subset="at")
-            .groupby(["student", "item"])["at"]
-            .min()
-        )
-        cell = first.index.get_level_values(0), first.index.get_level_values(1)
-        self.handed_in[cell] = np.fmin(self.handed_in[cell], first.to_numpy("datetime64[s]"))
+        at = rows["at"].to_numpy("datetime64[s]")
+        timed = (rows["state"].to_numpy() > CellState.EXCUSED) & ~np.isnat(at)
+        cell = rows["student"].to_numpy()[timed], rows["item"].to_numpy()[timed]
+        np.fmin.at(self.handed_in, cell, at[timed])
 
     def _enter(self, rows: pd.DataFrame) -> NDArray[np.bool_]:
         """Returns which of the rows change their cell."""
@@ -214,7 +210,8 @@ def _report_week(file: Matched) -> float:
 
 
 def _best(rows: pd.DataFrame, by: str) -> pd.DataFrame:
-    if not rows.duplicated(["student", "item"]).any():
+    student, item = rows["student"].to_numpy(), rows["item"].to_numpy()
+    if np.bincount(student * (item.max(initial=0) + 1) + item).max(initial=0) <= 1:
         return rows
     ordered = rows.sort_values(["state", by, "at", "comment"], na_position="first")
     return ordered.drop_duplicates(["student", "item"], keep="last")

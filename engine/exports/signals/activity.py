@@ -30,7 +30,10 @@ def events_of(course: CourseFiles) -> pd.DataFrame | None:
     minute stands, which holds even if an activity was renamed or a spreadsheet dropped the seconds.
     """
     logs = [
-        (file.download.export.places, rows.assign(week=course.weeks_of(rows["at"])))
+        (
+            file.download.export.places,
+            rows.assign(week=course.weeks_of(rows["at"]), count=rows["count"].astype(float)),
+        )
         for file, rows in course.each("events")
     ]
     logs = [(places, rows[rows["week"].between(1, course.week)]) for places, rows in logs]
@@ -66,9 +69,21 @@ def _merged(logs: list[Counts]) -> Counts:
         groups = [group for group, shared in zip(groups, shares, strict=True) if not shared]
         members = [member for _, members in joined for member in members]
         groups.append((places.union(*(others for others, _ in joined)), [*members, counts]))
-    fullest = [pd.concat(members).groupby(level=0, sort=False).max() for _, members in groups]
+    fullest = [_fullest(members) for _, members in groups]
     total = pd.concat(fullest).groupby(level=0, sort=False).sum() if len(fullest) > 1 else fullest[0]
     return frozenset[str]().union(*(places for places, _ in groups)), total
+
+
+def _fullest(logs: "list[pd.Series[float]]") -> "pd.Series[float]":
+    """Only the keys of the shorter logs need comparing, and in a term of cumulative logs those are few."""
+    *others, longest = sorted(logs, key=len)
+    if not others:
+        return longest
+    rest = pd.concat(others)
+    shared = longest.index.isin(rest.index)
+    return pd.concat(
+        [longest[~shared], pd.concat([longest[shared], rest]).groupby(level=0, sort=False).max()]
+    )
 
 
 def activity_signals(course: CourseFiles, findings: FindingsBuilder) -> dict[str, NDArray[np.float64]]:

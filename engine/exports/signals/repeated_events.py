@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.exports.export import Export
+from engine.exports.export import TIME, Export
 from engine.exports.identity.class_list import Matched
 from engine.exports.identity.matcher import NOBODY
 
@@ -29,7 +29,7 @@ def _without_those_of(earlier: Matched, later: Matched) -> Matched:
     if not _always_overlap(export, later.download.export):
         return earlier
     # Its last minute may have gone on after it was downloaded.
-    first, last = (np.datetime64(moment, "m") for moment in export.span)
+    first, last = (np.datetime64(moment, "m").astype(TIME.dtype) for moment in export.span)
     if not all(map(np.array_equal, _between(earlier, first, last), _between(later, first, last))):
         return earlier
     rest = export.events[export.events["at"].to_numpy() >= last]
@@ -44,9 +44,14 @@ def _always_overlap(one: Export, other: Export) -> bool:
 
 
 def _between(log: Matched, first: np.datetime64, last: np.datetime64) -> list[NDArray[Any]]:
-    """The students' events from one moment until before another, as columns, in the file's order."""
+    """The events from one moment until before another, as columns, in the file's order."""
     events = log.download.export.events
     assert events is not None
-    at, student = events["at"].to_numpy(), np.append(log.students, NOBODY)[events["person"].to_numpy()]
-    rows = (student >= 0) & (at >= first.astype(at.dtype)) & (at < last.astype(at.dtype))
-    return [column[rows] for column in (student, at, events["action"].to_numpy(), events["count"].to_numpy())]
+    at = events["at"].to_numpy().view(np.int64)
+    within = (at >= first.astype(np.int64)) & (at < last.astype(np.int64))
+    start = int(within.argmax()) if len(at) else 0
+    # A log is nearly always in order of time, and a slice of it costs no copy.
+    run = slice(start, start + np.count_nonzero(within))
+    rows = run if within[run].all() else within
+    person, action, count = (events[name].to_numpy()[rows] for name in ("person", "action", "count"))
+    return [np.append(log.students, NOBODY).astype(np.int32).take(person), at[rows], action, count]

@@ -215,3 +215,16 @@ def test_leaving_out_repeated_events_changes_no_count(course, monkeypatch, seed)
     monkeypatch.setattr(contents, "without_repeats", tuple)
     whole = counts()
     assert shorter[0] == whole[0] and shorter[1] < whole[1]
+
+
+def test_the_roster_and_the_draft_share_a_reading_unless_a_file_changes_between_them(term):
+    first = contents.read_for_two(term.path)
+    assert contents.read_contents(term.path) is first
+    assert contents.read_contents(term.path) is not first
+    for change in (lambda: term.put("week-04/log.csv", log(steady([4]))), lambda: term.set("breaks = [2]")):
+        first = contents.read_for_two(term.path)
+        change()
+        assert contents.read_contents(term.path) is not first
+    first = contents.read_for_two(term.path)
+    term.own("known-students.csv", "student_id,id,name\nkept,001,Ada Example\n")
+    assert "kept" in contents.read_contents(term.path).class_list.students.index
