@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from engine.course.settings import LANGUAGES, CourseSettings
-from engine.course.signals import DAYS, POSITION
+from engine.course.signals import DAYS, NAMES, POSITION
 from engine.course.syllabus import Syllabus
 from engine.course.table import WeeklyTable
 from engine.feedback.check_overrides import rehearse
@@ -24,6 +24,7 @@ from engine.feedback.content.outline import (
     recent_weeks,
     silent_students,
     teaching_weeks,
+    told_if_encouraged,
 )
 from engine.feedback.content.outlook import look_ahead
 from engine.feedback.for_staff import newly_marked, own_names, syllabus_reasons
@@ -97,15 +98,25 @@ def plan_week(
     member_ids = members.students.index.tolist()
     values = expected_values(members, settings)
     level = levels(values, settings)
-    # Clustering needs no prediction and lets go of the interpreter, so a second core can do it meanwhile.
-    with ThreadPoolExecutor(1) as pool:
-        growing = pool.submit(grow_tree, level, settings)
-        assessment = assess(table, settings, model, with_gains=True, now=now)
-    tree, verdicts = growing.result(), np.asarray(assessment.verdict[rows], str)
-    warned = verdicts[:, -1] == "warning"
     told = [[told for told in history.get(who, ()) if told.week < table.week] for who in member_ids]
     teaching = teaching_weeks(settings, table.week)
     since, before = last_told(told, teaching), last_verdicts(told)
+    # Clustering lets go of the interpreter, so a second core can do it beside all that does not need it.
+    with ThreadPoolExecutor(1) as pool:
+        growing = pool.submit(grow_tree, level, settings)
+        conduct = read_conduct(
+            values, teaching, new_values(members, since, teaching), table.sources.get("clicks") == DAYS
+        )
+        mentioned = np.zeros((len(ids), len(NAMES)), bool)
+        mentioned[rows] = told_if_encouraged(conduct, settings)
+        assessment = assess(table, settings, model, with_gains=True, now=now, if_encouraged=mentioned)
+        risks = _series(assessment.risk.astype(float).round(3), table.enrolled)
+        progress = {
+            signal: _series(table.values[:, :, POSITION[signal]].round(2), table.enrolled)
+            for signal in table.signals
+        }
+    tree, verdicts = growing.result(), np.asarray(assessment.verdict[rows], str)
+    warned = verdicts[:, -1] == "warning"
 
     everyone = ledger_of(table, settings, now)
     sure, standings = exact(everyone, table), everyone.standings.listed(worked_out(everyone, table))
@@ -127,9 +138,6 @@ def plan_week(
         bad_marks=details.bad_marks(recent)
         | (marks[:, -len(recent) :] < LOWEST_MARK_PRAISED).any(axis=(1, 2)),
         handed_in=handed_in_lately(members),
-    )
-    conduct = read_conduct(
-        values, teaching, new_values(members, since, teaching), table.sources.get("clicks") == DAYS
     )
     chosen = details.fill(outlines(cohort, conduct, settings), quote_again=settings.method.gives_all_advice)
 
@@ -163,11 +171,6 @@ def plan_week(
 
     own_records = records(everyone, sure)
     risk, verdict = assessment.risk[:, -1].tolist(), assessment.verdict[:, -1].tolist()
-    risks = _series(assessment.risk.astype(float).round(3), table.enrolled)
-    progress = {
-        signal: _series(table.values[:, :, POSITION[signal]].round(2), table.enrolled)
-        for signal in table.signals
-    }
     students = tuple(
         StudentPlan(
             student_id=ids[row],

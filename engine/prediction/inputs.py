@@ -46,7 +46,7 @@ class Inputs:
         rows = slice(last % self.stride, last + 1, self.stride)
         return replace(self, own=self.own[rows], context=self.context[rows], weeks=self.weeks[rows], stride=1)
 
-    def only(self, students: slice | Flags) -> Self:
+    def only(self, students: slice | Flags | NDArray[np.intp]) -> Self:
         return replace(self, own=self.own[..., students], context=self.context[..., students])
 
 

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 from engine.course.recipe import RECIPES, Recipe, RecipeName
@@ -88,24 +89,23 @@ class Model:
     def inputs(self, term: Term) -> Inputs:
         return class_relative(term) if self.card.method.class_relative else published_inputs(term)
 
-    def logits(self, inputs: Inputs) -> Floats:
-        """The log odds of not passing, rows by students."""
-        return self.card.slope * run(self.network(), inputs) + self.card.offset
+    def logits(self, inputs: Inputs, among: NDArray[np.intp] | None = None) -> Floats:
+        """The log odds of not passing, rows by students: all of them, or those at the positions `among`."""
+        return self.card.slope * run(self.network(), inputs, among) + self.card.offset
 
 
 @one_thread()
 @torch.no_grad()
-def run(network: Network, inputs: Inputs) -> Floats:
+def run(network: Network, inputs: Inputs, among: NDArray[np.intp] | None = None) -> Floats:
     """A network's log odds of not passing, rows by students, averaged over its members."""
-    rows, students = len(inputs.weeks), inputs.own.shape[-1]
+    rows, students = len(inputs.weeks), inputs.own.shape[-1] if among is None else len(among)
     logits = np.zeros((rows, students), np.float32)
     for last in inputs.ends:
         for start in range(0, students, CHUNK):
-            part = inputs.chain(last).only(slice(start, start + CHUNK))
+            chunk = slice(start, start + CHUNK)
+            part = inputs.chain(last).only(chunk if among is None else among[chunk])
             members = network(torch.from_numpy(part.own), torch.from_numpy(part.context))
-            logits[last % inputs.stride :: inputs.stride, start : start + CHUNK] = members.numpy().mean(
-                axis=0
-            )
+            logits[last % inputs.stride :: inputs.stride, chunk] = members.numpy().mean(axis=0)
     return logits
 
 

@@ -51,17 +51,18 @@ def assess(
     model: Model,
     with_gains: bool = False,
     now: datetime | None = None,
+    if_encouraged: Flags | bool = True,
 ) -> Risks:
-    """`now` is the local time that the last week is judged at, by default that of its message."""
+    """`now` is the local time that the last week is judged at, by default that of its message.
+
+    Each gain takes a pass through the network. `if_encouraged`, students by signals, says which are wanted
+    of a student who turns out to be encouraged. The rest are 0.
+    """
     term = Term.of(table, settings)
     inputs = model.inputs(term)
     logits = model.logits(inputs)
     shift = _toward_usual_rate(table, settings, model, logits, inputs.weeks)
-    taught = sigmoid(logits + shift[:, None])
-    gains = np.zeros((len(table.students), len(NAMES)))
-    if with_gains and len(taught) and term.enrolled[-1].any():
-        gains = _gains(model, inputs.chain(len(taught) - 1), taught[-1], float(shift[-1]), term.enrolled[-1])
-        gains *= ~np.isnan(term.values).all(axis=0).T
+    taught = unlimited = sigmoid(logits + shift[:, None])
     limits = Limits.of(term)
     if model.card.method.calibrates:
         taught = limits.apply(taught, inputs.weeks)
@@ -78,6 +79,13 @@ def assess(
         verdict[(verdict == ENCOURAGEMENT) & setbacks(table, settings)] = UNSURE
     else:
         verdict = np.where(risk >= WARN_FROM, WARNING, ENCOURAGEMENT)
+    gains = np.zeros((len(table.students), len(NAMES)))
+    if with_gains and len(taught) and term.enrolled[-1].any():
+        wanted = ((verdict[-1] != ENCOURAGEMENT)[:, None] | if_encouraged) & ~np.isnan(term.values).all(
+            axis=0
+        ).T
+        last = inputs.chain(len(taught) - 1)
+        gains = _gains(model, last, unlimited[-1], float(shift[-1]), term.enrolled[-1], wanted)
     return Risks(
         np.where(term.enrolled, risk, np.nan).T, VERDICTS[np.where(term.enrolled, verdict, UNSURE).T], gains
     )
@@ -106,7 +114,9 @@ def _toward_usual_rate(
     return pull * shifts(logits, table.enrolled.T[weeks], left, rate)
 
 
-def _gains(model: Model, inputs: Inputs, risk: Doubles, shift: float, enrolled: Flags) -> Doubles:
+def _gains(
+    model: Model, inputs: Inputs, risk: Doubles, shift: float, enrolled: Flags, wanted: Flags
+) -> Doubles:
     """Each signal in turn is given the mean of the likely passes; a student no worse than that gains 0.
 
     The limits on a risk are left out, since they would hide the order of the reasons.
@@ -122,8 +132,10 @@ def _gains(model: Model, inputs: Inputs, risk: Doubles, shift: float, enrolled: 
         count = peers.sum(axis=2, keepdims=True, dtype=np.float32)
         typical = (actual * peers).sum(axis=2, keepdims=True) / np.maximum(count, 1)
         inputs.own[:, signal] = np.where(known & (count > 0), typical, actual)
-        behind = enrolled & (inputs.own[:, signal] > actual).any(axis=(0, 1))
-        gains[behind, signal] = risk[behind] - sigmoid(model.logits(inputs.only(behind))[-1] + shift)
+        behind = np.flatnonzero(
+            enrolled & wanted[:, signal] & (inputs.own[:, signal] > actual).any(axis=(0, 1))
+        )
+        gains[behind, signal] = risk[behind] - sigmoid(model.logits(inputs, behind)[-1] + shift)
         inputs.own[:, signal] = actual
     return gains.clip(min=0).round(6)
 

@@ -168,6 +168,12 @@ def _worth_saying(conduct: Conduct, verdict: NDArray[np.str_]) -> Flags:
     return np.asarray(short)
 
 
+def told_if_encouraged(conduct: Conduct, settings: CourseSettings) -> Flags:
+    """The signals that could be advice or a reason for a student who is doing well."""
+    doing_well = np.full(len(conduct.fresh), "encouragement")
+    return _worth_saying(conduct, doing_well) | settings.method.gives_all_advice
+
+
 def _advice(cohort: Cohort, conduct: Conduct, short: Flags, weight: Floats) -> Flags:
     verdict = cohort.verdicts[:, -1]
     last, before_last = (_advised(cohort.told, back) for back in (1, 2))
