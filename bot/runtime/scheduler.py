@@ -76,6 +76,11 @@ class Scheduler:
             self._timer.add_job(self._start, _Every(self._seconds), [course_id], next_run_time=first)
             self._timer.add_job(self._puller.start, _Every(self._seconds), [course_id], next_run_time=first)
 
+    def look_now(self, course_id: int) -> None:
+        """Staff have changed something, and are waiting. It may be called from any thread."""
+        if self._timer.running and course_id in self._course_ids:
+            self._timer.add_job(self._start, args=[course_id])
+
     async def run(self) -> None:
         """Until cancelled."""
         for chore in (erasure.sweep, receipts.drop_old, signing_in.drop_expired):

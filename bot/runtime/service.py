@@ -69,7 +69,8 @@ async def serve(
             failing = [*now.failing, "courses"] if unopened else now.failing
             return Health(now.role, failing, scheduler.stalled)
 
-        routes = [health_route(runtime, health), *pages.routes(runtime), *console.routes(runtime, worker.run)]
+        routes = [health_route(runtime, health), *pages.routes(runtime)]
+        routes += console.routes(runtime, worker.run, on_change=scheduler.look_now)
         if webhook_url and sender.listener:
             routes.append(sender.listener.webhook_route(WEBHOOK_PATH))
         console_only = no_channel(runtime.config)

@@ -36,8 +36,13 @@ MOST_FILES, MOST_FIELDS = 100, 5000
 MEDIA_TYPES = {"css": "text/css", "js": "text/javascript"}
 
 
-def routes(runtime: Runtime, run_job: RunJob, table: Sequence[Route] = ROUTES) -> list[routing.Route]:
-    console = Console(runtime, run_job, table)
+def routes(
+    runtime: Runtime,
+    run_job: RunJob,
+    table: Sequence[Route] = ROUTES,
+    on_change: Callable[[int], None] = lambda _: None,
+) -> list[routing.Route]:
+    console = Console(runtime, run_job, table, on_change)
     # Starlette's own limit, which is a little higher, is for a body that does not state its length.
     return [
         *(routing.Route(asset(kind).path, partial(_static, kind)) for kind in SHARED),
@@ -63,8 +68,11 @@ async def _static(kind: str, _request: Request) -> Response:
 
 
 class Console:
-    def __init__(self, runtime: Runtime, run_job: RunJob, table: Sequence[Route]) -> None:
-        self._runtime, self._run_job = runtime, run_job
+    def __init__(
+        self, runtime: Runtime, run_job: RunJob, table: Sequence[Route], on_change: Callable[[int], None]
+    ) -> None:
+        """`on_change` is given the course's id once a form has been carried out in it."""
+        self._runtime, self._run_job, self._on_change = runtime, run_job, on_change
         self.addresses = Addresses(table, runtime.config.public_url)
         self._secure = (runtime.config.public_url or "").startswith("https:")
         # A browser lets no other host of the same university set a cookie that is named __Host-.
@@ -138,12 +146,15 @@ class Console:
             visit = self._visit(work, sent)
             if not visit.may_use(sent.route):
                 raise DeniedError
-            if sent.route.method == "POST" and sent.route.in_course:
-                lock_course(work, visit.course.id)
+            changing = visit.course.id if sent.route.method == "POST" and sent.route.in_course else None
+            if changing:
+                lock_course(work, changing)
             result = self._settled(visit, step(visit))
             values = page_values(visit, guard.outcome_for(visit), refused)
         if isinstance(result, Later):
             return result
+        if changing:
+            self._on_change(changing)
         if isinstance(result, Show):
             return HTMLResponse(render(result, values), 422 if refused else result.status, guard.HEADERS)
         return _file(result) if isinstance(result, File) else self._redirect(result)

@@ -20,25 +20,28 @@ def student_codes(
     work: Work, course: CourseRun, enrolments: Sequence[Enrolment] | None = None
 ) -> list[tuple[Enrolment, str]]:
     """A code for each enrolled student whose own is not used. Asking again gives the same ones more time."""
+    enrolments = current_students(work, course) if enrolments is None else enrolments
+    codes = unused_codes(work, course, [student.id for student in enrolments])
+    return [(student, codes[student.id]) for student in enrolments if student.id in codes]
+
+
+def unused_codes(work: Work, course: CourseRun, enrolment_ids: Sequence[int]) -> dict[int, str]:
+    """The same by enrolment id, since loading a large class's enrolments takes longer than all the rest."""
     session = work.session
     ours = (col(Invitation.course_id) == course.id) & (col(Invitation.role) == STUDENT)
-    if enrolments is None:
-        enrolments = current_students(work, course)
-    elif len(enrolments) == 1:
-        ours &= col(Invitation.enrolment_id) == enrolments[0].id
+    if len(enrolment_ids) == 1:
+        ours &= col(Invitation.enrolment_id) == enrolment_ids[0]
     unused = col(Invitation.used_at).is_(None)
     session.exec(delete(Invitation).where(ours, unused, col(Invitation.expires_at) <= work.now))
     session.exec(update(Invitation).where(ours, unused).values(expires_at=work.now + STUDENT_VALID))
     stored = session.exec(select(Invitation.enrolment_id, Invitation.code, unused).where(ours))
     codes = {enrolment_id: code if is_unused else "" for enrolment_id, code, is_unused in stored}
-    new = {student.id: _code() for student in enrolments if student.id not in codes}
+    new = {number: _code() for number in enrolment_ids if number not in codes}
     row = {"course_id": course.id, "role": STUDENT, "expires_at": work.now + STUDENT_VALID}
     insert_new(
         session, Invitation, [row | {"enrolment_id": number, "code": code} for number, code in new.items()]
     )
-    return [
-        (student, code) for student in enrolments if (code := codes.get(student.id) or new.get(student.id))
-    ]
+    return {number: code for number in enrolment_ids if (code := codes.get(number) or new.get(number))}
 
 
 def current_students(work: Work, course: CourseRun) -> Sequence[Enrolment]:

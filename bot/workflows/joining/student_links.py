@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sqlmodel import col, select
+
 from bot.channels.registry import CHAT, chat_link
+from bot.outbox.audience import is_current_student
 from bot.store.people import CourseRun, Enrolment
 from bot.store.work import Work
 from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.courses.find_student import Who, student_meant
-from bot.workflows.joining.invitations import current_students, revoke, student_codes
+from bot.workflows.joining.invitations import revoke, unused_codes
 from bot.workflows.joining.outreach import invitation_url
 
 HANDING_OUT = INVITE, SLIPS, REISSUE = "invite", "slips", "reissue"
@@ -24,14 +27,20 @@ class Invitee(NamedTuple):
 
 
 def invitees(work: Work, course: CourseRun, students: Sequence[Enrolment] | None = None) -> list[Invitee]:
-    students = current_students(work, course) if students is None else students
-    codes = student_codes(work, course, students)
+    whose = (
+        is_current_student(work, course)
+        if students is None
+        else col(Enrolment.id).in_([one.id for one in students])
+    )
+    listed = select(Enrolment.id, Enrolment.student_id, Enrolment.name, Enrolment.email).where(whose)
+    rows = work.session.exec(listed.order_by(col(Enrolment.id))).all()
+    codes = unused_codes(work, course, [row[0] for row in rows])
     if CHAT.name in course.settings.channels:
         start = chat_link(work.runtime, "")
-        links = {student.id: start + code for student, code in codes}
+        links = {number: start + code for number, code in codes.items()}
     else:
-        links = {student.id: invitation_url(work, code) for student, code in codes}
-    return [Invitee(s.student_id or "", s.name, s.email, links.get(s.id, "")) for s in students]
+        links = {number: invitation_url(work, code) for number, code in codes.items()}
+    return [Invitee(who or "", name, email, links.get(number, "")) for number, who, name, email in rows]
 
 
 @allowed(*TEACHING, audit=INVITE)
