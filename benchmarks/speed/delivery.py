@@ -36,8 +36,8 @@ def _load(given: Given, students: int) -> Rows:
         write_course(site.course, students, given.seed, WEEK)
         # Each asks once, and is among the last to be sent to, so that the limit for one chat plays no part.
         askers, dice = join_class(site, server)[students // 2 :], random.Random(0)
-        site.serve().wait_for("receives by")
-        tutor, pages = Tutor(site), itertools.cycle(DAILY_PAGES)
+        (serve := site.serve()).wait_for("receives by")
+        tutor, pages = Tutor(site, serve), itertools.cycle(DAILY_PAGES)
 
         def asking(ask: Callable[[User, int], object]) -> Cost:
             person = server.user(chat_of(student := askers.pop()))
@@ -76,7 +76,7 @@ def delivery(given: Given) -> Table:
         serve = site.serve()
         wait_until(partial(revisions, site))
         site.run("send", site.course, "--force")
-        tutor = Tutor(site)
+        tutor = Tutor(site, serve)
         for page in DAILY_PAGES:
             tutor.fetch(page)
         # This one's worker leaves while the other service sends.

@@ -52,8 +52,7 @@ def _late(given: Given, students: int) -> Rows:
         yield _reminders(site)
         yield Row("`reminders`", headway(site, "reminders course"))
 
-        assert site.serve().url
-        tutor = Tutor(site)
+        tutor = Tutor(site, site.serve())
         yield from console_pages(tutor, enrolled[0], ("marks", "course_syllabus", "course_reminders"))
         for attempt, work in enumerate((f"{REDRAFT}, in a new worker", REDRAFT)):
             tutor.open("course_settings")

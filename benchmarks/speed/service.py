@@ -70,7 +70,7 @@ def _service(given: Given, students: int) -> Rows:
         with httpx.Client(trust_env=False, follow_redirects=True) as browser:
             pressing = timed(lambda: browser.post(f"{serve.url}/a/{token}").raise_for_status())
         yield judged('"Got it" on a signed page', pressing, ANSWER)
-        yield from console_pages(Tutor(site), enrolled[0], PAGES)
+        yield from console_pages(Tutor(site, serve), enrolled[0], PAGES)
 
         week = made_up_class(students, WEEKS, given.seed + 1).to_frame().query(f"week == {WEEKS - 1}")
         upload = partial(tutor.upload, "week.csv", week.to_csv(index=False).encode())

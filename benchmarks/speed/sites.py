@@ -10,16 +10,17 @@ from pathlib import Path
 import httpx
 from sqlmodel import func, select
 
-from benchmarks.speed.timing import Cost, cost, timed
+from benchmarks.speed.timing import Cost, cost, timed, wait_until
 from bot.store.drafts import Draft
 from bot.store.people import STUDENT, CourseRun, Enrolment
 from bot.workflows.courses.open import open_course
 from bot.workflows.courses.roster import sync_roster
+from bot.workflows.joining.signing_in import console_origin
 from engine.folder.made_up import made_up_class, write_table
 from tests.support.cohort import chat_of, join
 from tests.support.console import Browser, Page, add_member, link_for
 from tests.support.databases import fresh_postgres
-from tests.support.serving import HEADWAY, Site, write_settings
+from tests.support.serving import HEADWAY, Serve, Site, write_settings
 from tests.support.telegram import FakeTelegram
 
 WEEKS = 16
@@ -71,10 +72,17 @@ def revisions(site: Site) -> int:
         return work.session.exec(select(func.sum(Draft.drafted_revision))).one() or 0
 
 
-class Tutor:
-    """A member of staff, signed in to the console of a service that is listening."""
+def _console_origin(site: Site) -> str:
+    with site.runtime.reading() as work:
+        return console_origin(work)
 
-    def __init__(self, site: Site) -> None:
+
+class Tutor:
+    """A member of staff, signed in to the console of a service."""
+
+    def __init__(self, site: Site, serve: Serve) -> None:
+        # Until the service has stored its address, links lead to the usual port, which may be another's.
+        wait_until(lambda: _console_origin(site) == serve.url)
         with site.runtime.reading() as work:
             course = work.session.exec(select(CourseRun)).one()
         self._loop, self.browser = asyncio.Runner(), Browser(site.runtime, course.code)

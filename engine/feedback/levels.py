@@ -20,7 +20,8 @@ HALF_LIFE_WEEKS = 3
 def expected_values(table: WeeklyTable, settings: CourseSettings) -> Floats:
     """The table's values, blank where nothing was expected: before joining, and in a break but for marks."""
     in_break = np.isin(np.arange(1, table.week + 1), settings.breaks)
-    return np.where(table.enrolled[:, :, None] & ~(in_break[:, None] & ~IS_MARK), table.values, np.nan)
+    expected = table.enrolled[:, :, None] & ~(in_break[:, None] & ~IS_MARK)
+    return table.values if expected.all() else np.where(expected, table.values, np.nan)
 
 
 def known_mean(values: Floats, axis: int = 0, weights: Floats | float = 1.0) -> Floats:

@@ -94,7 +94,7 @@ def plan_week(
     if audience.feedback is not None:
         rows = rows[table.students.index[rows].isin(audience.feedback)]
 
-    members = table.only(rows)
+    members = table if len(rows) == len(ids) else table.only(rows)
     member_ids = members.students.index.tolist()
     values = expected_values(members, settings)
     level = levels(values, settings)
