@@ -133,6 +133,13 @@ def test_a_deadline_that_moodle_may_have_overridden_is_not_stated_flatly(from_mo
     assert "If you've been given a later date" in quiz and text.count("a later date") == 1
 
 
+def test_a_deadline_that_was_far_off_at_an_earlier_pull_needs_no_confirming_once_it_has_passed(from_moodle):
+    from_moodle.pull(on(1))
+    from_moodle.pull(on(7, 0, 8))
+    assert "Lab 3" not in [item.title for item in from_moodle.load().findings.confirmation.items]
+    assert from_moodle.cell("002604", "Lab 3")[0] is Progress.NO_MARK
+
+
 def test_a_week_in_which_someone_was_not_seen_is_blank_unless_they_are_known_to_have_stayed_away(from_moodle):
     from_moodle.server.course.student("s04").visits += [on(5, 3, 12), on(7, 0, 7)]
     from_moodle.pull()
