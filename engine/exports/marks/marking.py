@@ -74,9 +74,10 @@ def lacking(work: MergedWork) -> NDArray[np.bool_]:
 
 def stated_missing(work: MergedWork) -> bool:
     """Whether a source states both that the work has closed and who handed it in."""
-    items = [
-        item for at in work.first_sittings for item in work.book.entries[at].items if item.tells_submission
-    ]
+    telling = (
+        [item for item in work.book.entries[at].items if item.tells_submission] for at in work.first_sittings
+    )
+    items = [newest_first[0] for newest_first in telling if newest_first]
     as_of = work.submissions_as_of
     if not (items and as_of and work.closes and all(item.deadlines_complete for item in items)):
         return False
