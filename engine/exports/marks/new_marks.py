@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from engine.course.confirmation import MOST_NAMED, MarkedItem
 from engine.course.titles import pattern_of
 from engine.exports.export import CellState, Export
+from engine.exports.marks.markbook import Markbook
 from engine.exports.marks.marking import NEARLY_ALL, in_marked_section, lacking, seems_over, stated_missing
 from engine.exports.marks.works import MergedWork, named_students
 from engine.exports.tables.read_tables import plain
@@ -97,8 +98,18 @@ def _column(work: MergedWork, at: int) -> ColumnStatus:
     )
     stated = bool(said.visible is not None or vouched or (always and not in_doubt))
     guessed = work.readings[at].guessed or position in work.versions.guessed
-    visible = stated or not (in_doubt and entry.items[0].posted_by_hand)
+    visible = stated or not (in_doubt and position in _suspects(book))
     return ColumnStatus(entry.title, waits=guessed or not stated, visible=visible, stated=stated)
+
+
+def _suspects(book: Markbook) -> list[int]:
+    """The columns that may be why a gradebook's totals show hidden marks. With no hint of which, all."""
+    hinted = [
+        position
+        for position, entry in enumerate(book.entries)
+        if entry.items[0].posted_by_hand or book.confirmed(position).hidden is not None
+    ]
+    return hinted or list(range(len(book.entries)))
 
 
 def _newest(work: MergedWork, at: int) -> Export:
