@@ -111,7 +111,7 @@ def set_up_course(page, exports):
         work.get_by_label("Due on").fill(due)
     page.get_by_label("Pass mark").fill("50")
     press(page, "Confirm the syllabus")
-    expect(page.locator(".note.caution")).to_contain_text("joined after Lab 1")
+    expect(page.locator(".note.caution")).to_contain_text("002611 joined after")
 
     press(page, "Next: Preview the messages")
     expect(page.locator("main")).to_contain_text("Diego")
