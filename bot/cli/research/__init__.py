@@ -1,0 +1,1 @@
+"""Commands for the predictor, the grade forecast and a study."""

@@ -1,0 +1,1 @@
+"""Replies about setting a course up: its files, marks, syllabus and platform."""

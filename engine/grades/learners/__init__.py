@@ -1,0 +1,1 @@
+"""The models of the grade forecast, and how each is trained."""

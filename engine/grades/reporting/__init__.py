@@ -1,0 +1,1 @@
+"""What a fit found, for the terminal and as a page."""
