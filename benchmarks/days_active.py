@@ -16,15 +16,15 @@ import numpy as np
 import pandas as pd
 
 from bot.cli.options import Format
-from bot.cli.output import print_table
+from bot.cli.printing.output import print_table
 from engine.course.calendar import Calendar
 from engine.course.settings import read_settings
 from engine.course.signals import POSITION
 from engine.folder.contents import read_contents
 from engine.folder.load import load_course
 from engine.folder.new import EXPORTS_FOLDER, create_course
-from engine.prediction import scores
-from engine.prediction.backtest import replay, with_model
+from engine.prediction.evaluation import scores
+from engine.prediction.evaluation.backtest import replay, with_model
 from engine.prediction.model import shipped_model
 from engine.pulls.records import Member, Pull, Summary
 from engine.pulls.saved import save_pull

@@ -23,11 +23,11 @@ from engine.folder.load import load_course
 from engine.folder.made_up import made_up_class, write_table
 from engine.grades.choices import LEAF_SIZES, FitSettings
 from engine.grades.fit import fit
+from engine.grades.learners.sample import Sample, fill_gaps
+from engine.grades.learners.selection import select
 from engine.grades.made_up import DRIVERS, made_up_grades
 from engine.grades.running import forecast_course
-from engine.grades.sample import Sample, fill_gaps
 from engine.grades.screening import Requests, screen
-from engine.grades.selection import select
 from engine.grades.table import read_grade_table
 
 PUBLIC_SETS = {"ebook-course.csv": "score", "online-science.csv": "FinalGradeCEMS"}

@@ -16,12 +16,20 @@ from pathlib import Path
 import numpy as np
 
 from bot.cli.options import Format
-from bot.cli.output import print_table, remark
+from bot.cli.printing.output import print_table, remark
 from engine.course.recipe import RecipeName
 from engine.folder.load import Course, load_course
-from engine.prediction import pretraining, scores
-from engine.prediction.backtest import MARKS_SO_FAR, Predictor, replay, rivals, with_baseline, with_model
-from engine.prediction.baselines import marks_so_far
+from engine.prediction import pretraining
+from engine.prediction.evaluation import scores
+from engine.prediction.evaluation.backtest import (
+    MARKS_SO_FAR,
+    Predictor,
+    replay,
+    rivals,
+    with_baseline,
+    with_model,
+)
+from engine.prediction.evaluation.baselines import marks_so_far
 from engine.prediction.examples import FinishedTerm
 from engine.prediction.finetuning import finetune
 from engine.prediction.model import Model, load_model, save_model, shipped_model

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from bot.cli.options import Format
-from bot.cli.output import print_table
-from engine.study.ancova import Interval, ancova
-from engine.study.power import Assumptions, Size, detectable
+from bot.cli.printing.output import print_table
+from engine.study.statistics.ancova import Interval, ancova
+from engine.study.statistics.power import Assumptions, Size, detectable
 
 ARMS = ("feedback", "control")
 CORRELATION = 0.6

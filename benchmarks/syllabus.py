@@ -23,7 +23,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.prediction import PAIRS, pretrained
 from bot.cli.options import Format
-from bot.cli.output import print_table, remark
+from bot.cli.printing.output import print_table, remark
 from engine.course.gradebook import Gradebook, Progress, Work
 from engine.course.syllabus import Assessment, Syllabus
 from engine.folder.load import Course, load_course

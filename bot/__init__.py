@@ -1,1 +1,1 @@
-"""Everything with a side effect."""
+"""The service: everything that uses the network, the database or the clock."""

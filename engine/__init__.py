@@ -1,1 +1,1 @@
-"""Files and frames in, results out: no network, database or clock."""
+"""The calculations: files and frames in, results out. It uses no database and no clock."""

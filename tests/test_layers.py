@@ -16,7 +16,7 @@ from engine.feedback.messages import MOST_BYTES
 def test_no_modules_import_each_other_in_a_circle_even_inside_functions():
     graph = grimp.build_graph("bot", "engine", "templates", cache_dir=None)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
-    assert "bot.runtime.service" in imports["bot.cli.operate"]  # An import inside a function.
+    assert "bot.runtime.service" in imports["bot.cli.operating.serving"]  # An import inside a function.
     graphlib.TopologicalSorter(imports).prepare()
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from benchmarks.speed.sites import WEEKS, Given, headway, new_site, write_course
 from benchmarks.speed.tables import Goal, Row, Rows, Table, judged
 from benchmarks.speed.timing import cost
-from engine.cache import entries
+from engine.files import entries
 from engine.folder.made_up import made_up_class, write_table
 from tests.support.serving import write_settings
 

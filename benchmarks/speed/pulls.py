@@ -11,7 +11,7 @@ from benchmarks.speed.tables import Row, Rows, Table
 from benchmarks.speed.timing import timed
 from engine.course.calendar import Calendar
 from engine.course.settings import read_settings
-from engine.folder.fingerprint import PULLS_FOLDER
+from engine.files.fingerprint import PULLS_FOLDER
 from engine.folder.new import create_course
 from engine.pulls.records import Cell, Material, Member, Pull, Summary, Work, key_of
 from engine.pulls.saved import CHANGE, Change, latest, read_changes, save_pull

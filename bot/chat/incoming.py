@@ -14,7 +14,7 @@ from bot.chat.actions import press
 from bot.letter import Letter
 from bot.outbox.queue import enqueue
 from bot.phrases import say
-from bot.replies import marks
+from bot.replies.course import marks
 from bot.replies.reader import Reader
 from bot.store.database import PASSING_TROUBLE
 from bot.store.disk import lacks_room

@@ -7,7 +7,7 @@ from typing import TypeVar
 from bot.chat import pending
 from bot.chat.ask import Action, Ask, Reply, whole_number
 from bot.letter import Later, Letter
-from bot.replies import marks, questions
+from bot.replies.course import marks, questions
 from bot.replies.reader import TYPED
 from bot.workflows.courses.marks import confirm_marks, review_marks
 from bot.workflows.courses.questions import Answered, IdQuestions, answer, identify, open_questions

@@ -6,12 +6,12 @@ from functools import partial
 from bot.chat.ask import Action, Ask
 from bot.chat.question_actions import later
 from bot.letter import Letter
-from bot.replies import syllabus as replies
+from bot.replies.course import syllabus as replies
 from bot.replies.coursework import OFF, ON
 from bot.workflows.refusal import RefusedError
 from bot.workflows.syllabus import editing
 from bot.workflows.syllabus.reminder_choices import reminder_plan, set_reminders
-from engine.folder.syllabus_changes import SyllabusChange
+from engine.folder.syllabus.changes import SyllabusChange
 
 BEFORE_THE_DATE = re.compile(r"(.*\S)(?:: |(?<!\d)：|：(?!\d\d$)| until )\s*(.+)", re.IGNORECASE)
 """The last colon, other than that of a time."""

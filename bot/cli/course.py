@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.findings import command, print_lines, print_report, remark_assumed_yes
 from bot.cli.options import CourseArgument, Format, FormatOption, WeekOption
-from bot.cli.output import print_table, remark
 from bot.cli.platforms import connect_with, find_course, is_address
+from bot.cli.printing.findings import command, print_lines, print_report, remark_assumed_yes
+from bot.cli.printing.output import print_table, remark
 from bot.cli.questions import check
 from engine.course.confirmation import MarkedItem
 from engine.errors import InputError

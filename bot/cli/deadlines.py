@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bot.cli.options import CourseArgument
-from bot.cli.output import printable
+from bot.cli.printing.output import printable
 from bot.cli.teaching import Name, act
 
 app = typer.Typer()
@@ -26,8 +26,8 @@ def extend(
 ) -> None:
     """Give one student a later deadline, or take it back."""
     from bot.cli.terminal import at_terminal
+    from bot.replies.course.syllabus import extended
     from bot.replies.reader import Reader
-    from bot.replies.syllabus import extended
     from bot.workflows.syllabus.editing import extend_deadline
 
     with at_terminal(course, roster=True) as actor:
@@ -42,7 +42,7 @@ def reminders(
 ) -> None:
     """Show the next deadline reminder and who would get it, or turn them on or off."""
     from bot.cli.terminal import runtime
-    from bot.replies.syllabus import reminder_plan as reply
+    from bot.replies.course.syllabus import reminder_plan as reply
     from bot.workflows.courses.open import open_course
     from bot.workflows.syllabus.reminder_choices import reminder_plan, set_reminders
 

@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.operate import until_stopped
-from bot.cli.output import remark
+from bot.cli.operating.serving import until_stopped
+from bot.cli.printing.output import remark
 from engine.errors import InputError
 
 app = typer.Typer()

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.console import console
+from bot.cli.operating.console import console
 from bot.cli.options import CourseArgument, Format, FormatOption
-from bot.cli.output import print_table, printable, remark
+from bot.cli.printing.output import print_table, printable, remark
 from bot.cli.teaching import Name
 from engine.errors import InputError
 from engine.short_list import some
@@ -106,7 +106,7 @@ def _given(options: Mapping[str, object]) -> list[str]:
 
 def _invite_staff(course: Path, role: str, address: str | None) -> None:
     from bot.cli.terminal import at_terminal
-    from bot.replies.setup import welcome_member
+    from bot.replies.course.setup import welcome_member
     from bot.workflows.joining.staff import add_staff_mail, member_link
 
     with at_terminal(course) as actor:
@@ -149,7 +149,7 @@ def _invite_students(
 
 
 def _send_invitations(course: Path, channels: list[str], only: list[str] | None) -> None:
-    from bot.cli.operate import deliver
+    from bot.cli.operating.serving import deliver
     from bot.cli.terminal import at_terminal, operating, runtime
     from bot.workflows.joining import outreach
 

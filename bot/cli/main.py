@@ -8,31 +8,26 @@ import typer
 from typer.core import TyperGroup
 
 from bot.cli import (
-    console,
     course,
     deadlines,
     demo,
-    grades,
     inviting,
-    mail_login,
-    models,
-    operate,
     platforms,
     preview,
     questions,
-    study,
     syllabus,
     teaching,
-    upkeep,
     writing,
 )
-from bot.cli.output import remark
+from bot.cli.operating import console, mail_login, serving, upkeep
+from bot.cli.printing.output import remark
+from bot.cli.research import grades, models, study
 from bot.gc_tuning import collect_seldom
 from engine.errors import InputError
 
 SECTIONS = {
     "Start here": (demo, course, platforms, questions, syllabus, preview),
-    "Sending": (inviting, operate, console),
+    "Sending": (inviting, serving, console),
     "The teaching week": (
         teaching,
         deadlines,

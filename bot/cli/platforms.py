@@ -16,7 +16,7 @@ from zoneinfo import ZoneInfo, available_timezones
 import typer
 
 from bot.cli.options import CourseArgument
-from bot.cli.output import printable, remark
+from bot.cli.printing.output import printable, remark
 from engine.errors import InputError
 
 if TYPE_CHECKING:
@@ -201,7 +201,7 @@ def _ask(question: str, hidden: bool) -> str:
 
 
 def _run(job: "PullJob") -> str:
-    from bot.cli.progress import progress_bars
+    from bot.cli.printing.progress import progress_bars
     from bot.phrases import say
 
     with _worded(), progress_bars() as show:

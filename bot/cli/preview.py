@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.findings import remark_assumed_yes
 from bot.cli.options import CourseArgument, Format, FormatOption, WeekOption
-from bot.cli.output import print_table, printable, remark
+from bot.cli.printing.findings import remark_assumed_yes
+from bot.cli.printing.output import print_table, printable, remark
 from engine.course.findings import Findings
 from engine.errors import InputError
 from engine.feedback.week import VERDICTS, StudentPlan, WeekPlan

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli import findings as shown
 from bot.cli.options import CourseArgument, Format, FormatOption, WeekOption
-from bot.cli.output import print_table, remark
+from bot.cli.printing import findings as shown
+from bot.cli.printing.output import print_table, remark
 from engine.course.confirmation import KEY, Acceptance, Change
 from engine.course.findings import Question
 from engine.errors import InputError
@@ -122,7 +122,7 @@ def _answer(found: "Course", question: Question, reply: str) -> None:
         remark(f"course.toml now has {'.'.join(choice.setting)}: {choice.label}.")
         return
     from bot.cli.terminal import at_terminal
-    from bot.replies.questions import identified
+    from bot.replies.course.questions import identified
     from bot.replies.reader import Reader
     from bot.workflows.courses.questions import identify
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bot.cli.options import CourseArgument, Format, FormatOption, WeekOption
-from bot.cli.output import print_table, remark
+from bot.cli.printing.output import print_table, remark
 from engine.errors import InputError
 
 app = typer.Typer()
@@ -31,9 +31,9 @@ def syllabus(
     from engine.folder.answers import answer
     from engine.folder.contents import read_contents
     from engine.folder.load import survey
-    from engine.folder.syllabus import proposed_syllabus
-    from engine.folder.syllabus_changes import CHECKED, SyllabusChange, amendments
-    from engine.folder.syllabus_table import COLUMNS, read_syllabus_table, save_syllabus, syllabus_rows
+    from engine.folder.syllabus.changes import CHECKED, SyllabusChange, amendments
+    from engine.folder.syllabus.from_files import proposed_syllabus
+    from engine.folder.syllabus.table import COLUMNS, read_syllabus_table, save_syllabus, syllabus_rows
     from engine.standing.checks import mistakes
 
     found = survey(read_contents(course))

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from bot.cli.options import CourseArgument, Format, FormatOption, WeekOption
-from bot.cli.output import print_table, printable, remark
 from bot.cli.platforms import pull_before_draft
+from bot.cli.printing.output import print_table, printable, remark
 from engine.errors import InputError
 
 if TYPE_CHECKING:

@@ -49,7 +49,7 @@ def operating(course_id: int) -> Iterator[Actor]:
 
 def id_questions_in(course_id: int, contents: "Contents") -> list[Question]:
     """The questions about who is who that a folder raises as it now stands. It stores nothing."""
-    from bot.replies.questions import as_question
+    from bot.replies.course.questions import as_question
     from bot.workflows.courses.roster import id_questions_about
 
     with operating(course_id) as actor:

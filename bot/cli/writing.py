@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from bot.cli.options import CourseArgument, Format, FormatOption
-from bot.cli.output import print_table, printable, remark
+from bot.cli.printing.output import print_table, printable, remark
 from engine.errors import InputError
 
 app = typer.Typer()

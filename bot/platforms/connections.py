@@ -13,7 +13,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, SecretStr, Validation
 
 from bot.platforms.address import CourseAddress
 from bot.platforms.errors import PlatformError, Trouble
-from engine.folder.answers import replace_file
+from engine.files.replacing import replace_file
 
 
 class Failure(BaseModel):

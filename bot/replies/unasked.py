@@ -8,8 +8,9 @@ from typing import Any
 from bot.channels.registry import CHAT
 from bot.letter import Button, Letter
 from bot.outbox.faults import Fault
-from bot.replies import coursework, digest, joining, questions, requests, students, study, views, writing
-from bot.replies.platforms import pull_failing
+from bot.replies import coursework, digest, joining, requests, students, study, views, writing
+from bot.replies.course import questions
+from bot.replies.course.platforms import pull_failing
 from bot.replies.reader import Reader
 from bot.store.people import Recipient
 from bot.workflows.courses.questions import FileQuestions, IdQuestions

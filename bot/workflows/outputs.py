@@ -9,7 +9,7 @@ from typing import IO
 
 from engine.course.settings import SETTINGS_FILE, read_settings
 from engine.errors import InputError
-from engine.folder.fingerprint import INPUT_FILES, INPUT_FOLDERS, KNOWN_FILE, TABLE_SUFFIXES, files_named_in
+from engine.files.fingerprint import INPUT_FILES, INPUT_FOLDERS, KNOWN_FILE, TABLE_SUFFIXES, files_named_in
 
 COURSE_INPUTS = (*INPUT_FILES, *INPUT_FOLDERS, KNOWN_FILE)
 """What Headway reads in a course folder. A new file with one of these names would be read too."""

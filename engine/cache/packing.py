@@ -42,7 +42,7 @@ def unpack(content: bytes, classes: Iterable[type], path: PurePath) -> Any:
             case "text":
                 return pd.array(parts[0], dtype="str")
             case "range":
-                return pd.RangeIndex(*parts[:3], name=parts[3])
+                return pd.RangeIndex(parts[0], parts[1], parts[2], name=parts[3])
             case "index":
                 return pd.Index(parts[0], parts[0].dtype, name=parts[1], copy=False)
             case "frame":

@@ -13,8 +13,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, cast
 
-from engine.cache import entries
-from engine.cache.digests import joined
 from engine.cache.packing import UnpackableError, pack, unpack
 from engine.course.findings import Choice, FileReport, Question
 from engine.course.section import Section
@@ -22,7 +20,9 @@ from engine.course.settings import CourseSettings
 from engine.exports.export import Export, Group, Item, Listing, Material, Scale
 from engine.exports.registry import Download, Reading, file_settings, read_file
 from engine.exports.tables.read_tables import read_bytes
-from engine.folder.fingerprint import PULLS_FOLDER, input_digests, pulls_digest
+from engine.files import entries
+from engine.files.digests import joined
+from engine.files.fingerprint import PULLS_FOLDER, input_digests, pulls_digest
 
 log = logging.getLogger(__name__)
 CLASSES = (Reading, Download, Export, Listing, Item, Scale, Group, Material, FileReport, Question, Choice)

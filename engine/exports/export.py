@@ -276,7 +276,9 @@ def conformed(name: str, frame: pd.DataFrame) -> pd.DataFrame:
     types = dict(zip(frame.columns, frame.dtypes, strict=True))
     if not lacking and all(types[column] == one.dtype for column, one in fields.items()):
         return frame
-    columns = {column: frame[column].astype(fields[column].dtype) for column in types}
+    columns = {
+        column: frame[column].astype(pd.api.types.pandas_dtype(fields[column].dtype)) for column in types
+    }
     defaults = {column: pd.Series(one.default, frame.index, one.dtype) for column, one in lacking.items()}
     return pd.DataFrame(columns | defaults, copy=False)
 

@@ -31,7 +31,7 @@ from engine.exports.tables.dates import UnknownDateOrderError
 from engine.exports.tables.source import Source
 from engine.exports.tables.students_csv import check_class_size
 from engine.exports.tabs import read_own_file, read_tabs
-from engine.folder.fingerprint import UPLOAD_FOLDER
+from engine.files.fingerprint import UPLOAD_FOLDER
 from engine.short_list import some
 
 UNKNOWN = "not recognised"

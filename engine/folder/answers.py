@@ -1,9 +1,6 @@
 """Writing staff's answers to course.toml. Light to import."""
 
-import os
 import re
-import shutil
-import tempfile
 import tomllib
 from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import suppress
@@ -17,8 +14,8 @@ from engine.course.confirmation import Edit
 from engine.course.findings import Choice
 from engine.course.settings import SETTINGS_FILE, parse_settings, read_settings
 from engine.errors import InputError
+from engine.files.replacing import LOCK_FILE, replace_file
 
-LOCK_FILE = ".lock"
 T = TypeVar("T")
 
 
@@ -28,21 +25,6 @@ class Put(Edit):
 
 Amendment = Choice | Edit | Callable[[str], str]
 """One key's new value, or a function that rewrites the file's text."""
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """Write a file so that a reader, or a crash, meets either all of the old one or all of the new."""
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".")
-    try:
-        with os.fdopen(handle, "wb") as out:
-            out.write(content)
-            out.flush()
-            os.fsync(handle)
-        if path.exists():
-            shutil.copymode(path, draft)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
 
 
 @overload

@@ -26,6 +26,7 @@ from engine.exports.signals.repeated_events import without_repeats
 from engine.exports.tables.read_tables import read_table
 from engine.exports.tables.students_csv import ROSTER_FILE
 from engine.exports.tables.weeks_csv import WEEKS_FILE
+from engine.files.fingerprint import KNOWN_FILE, PULLS_FOLDER, TABLE_SUFFIXES
 from engine.folder.corrections import (
     OwnTable,
     by_student_and_week,
@@ -33,7 +34,6 @@ from engine.folder.corrections import (
     rosters_under,
     weekly_corrections,
 )
-from engine.folder.fingerprint import KNOWN_FILE, PULLS_FOLDER, TABLE_SUFFIXES
 from engine.folder.new import EXPORTS_FOLDER
 from engine.safe_csv import FORMULA_STARTS
 

@@ -17,7 +17,7 @@ from engine.exports.export import Export
 from engine.exports.findings_builder import FindingsBuilder
 from engine.exports.registry import Download, file_settings
 from engine.exports.tables.read_tables import read_bytes
-from engine.folder.answers import replace_file
+from engine.files.replacing import replace_file
 from engine.short_list import some
 
 COPIES = "folder-before"

@@ -24,7 +24,7 @@ from engine.exports.signals.weekly_table import build_table
 from engine.folder.contents import Contents, read_contents
 from engine.folder.files_naming_student import find_files
 from engine.folder.new import EXPORTS_FOLDER
-from engine.folder.syllabus import report_on_syllabus, stated_syllabus
+from engine.folder.syllabus.from_files import report_on_syllabus, stated_syllabus
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,10 +23,10 @@ from engine.exports.registry import (
 from engine.exports.tables.read_tables import check_size, read_bytes
 from engine.exports.tables.students_csv import ROSTER_FILE
 from engine.exports.tables.weeks_csv import WEEKS_FILE
-from engine.folder.answers import replace_file
+from engine.files.fingerprint import KNOWN_FILE, UPLOAD_FOLDER
+from engine.files.replacing import replace_file
 from engine.folder.contents import KNOWN_COLUMNS, Contents, files_in, own_file, read_contents, read_for_two
 from engine.folder.corrections import keep_copy
-from engine.folder.fingerprint import KNOWN_FILE, UPLOAD_FOLDER
 from engine.folder.load import roster_of, survey
 from engine.folder.new import EXPORTS_FOLDER
 from engine.safe_csv import write_csv

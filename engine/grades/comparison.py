@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from engine.grades.blend import alone
 from engine.grades.choices import FitSettings
-from engine.grades.published import Descent, train_published
-from engine.grades.sample import FOLDS, Floats, Mask, Positions, Sample, fill_gaps
-from engine.grades.selection import select
-from engine.grades.training import PARTS, train_default
+from engine.grades.learners.blend import alone
+from engine.grades.learners.published import Descent, train_published
+from engine.grades.learners.sample import FOLDS, Floats, Mask, Positions, Sample, fill_gaps
+from engine.grades.learners.selection import select
+from engine.grades.learners.training import PARTS, train_default
 
 Timer = Callable[[], float]
 TREES_IN_A_SPLIT = 100

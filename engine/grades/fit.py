@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from engine.grades.blend import alone
 from engine.grades.choices import FitSettings
 from engine.grades.comparison import Comparison, Timer, compare
 from engine.grades.interval import calibrate
+from engine.grades.learners.blend import alone
+from engine.grades.learners.published import train_published
+from engine.grades.learners.sample import Sample
+from engine.grades.learners.selection import Selection, select
+from engine.grades.learners.training import train_default
 from engine.grades.model import About, GradeModel
-from engine.grades.published import train_published
-from engine.grades.sample import Sample
-from engine.grades.selection import Selection, select
-from engine.grades.training import train_default
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.grades.learners.sample import Floats
 from engine.grades.result import Forecast
-from engine.grades.sample import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,12 +9,12 @@ import pandas as pd
 from pydantic import BaseModel, Field
 
 from engine.errors import InputError
-from engine.grades.blend import Blend
-from engine.grades.forest import Forest
 from engine.grades.interval import Interval
-from engine.grades.network import Networks
+from engine.grades.learners.blend import Blend
+from engine.grades.learners.forest import Forest
+from engine.grades.learners.network import Networks
+from engine.grades.learners.ridge import Ridge
 from engine.grades.result import Forecast
-from engine.grades.ridge import Ridge
 from engine.model_file import Arrays, model_bytes, open_model
 
 KIND, VERSION = "grade", 1

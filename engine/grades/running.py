@@ -8,13 +8,13 @@ from threadpoolctl import threadpool_limits
 
 from engine.errors import NotCoveredError
 from engine.folder.load import Course, load_course
-from engine.grades.blend import Blend, blend
 from engine.grades.choices import COVERAGE, FitSettings
 from engine.grades.interval import calibrate
-from engine.grades.regularised import train_regularised
+from engine.grades.learners.blend import Blend, blend
+from engine.grades.learners.regularised import train_regularised
+from engine.grades.learners.ridge import fit_ridge
+from engine.grades.learners.sample import FEWEST_STUDENTS, Sample
 from engine.grades.result import Forecast
-from engine.grades.ridge import fit_ridge
-from engine.grades.sample import FEWEST_STUDENTS, Sample
 from engine.grades.totals import OUTCOME, grades_of, totals
 
 MOST_STUDENTS = 1500

@@ -8,7 +8,7 @@ import pandas as pd
 
 from engine.errors import InputError
 from engine.exports.tables.read_tables import plain
-from engine.grades.sample import FEWEST_STUDENTS, Floats, Sample
+from engine.grades.learners.sample import FEWEST_STUDENTS, Floats, Sample
 from engine.grades.table import GradeTable
 
 MOST_STUDENTS = 5000

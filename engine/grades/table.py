@@ -14,7 +14,7 @@ from engine.errors import InputError
 from engine.exports.tables.read_tables import BLANKS, numbers, plain, read_table
 from engine.exports.tables.source import spellings
 from engine.exports.words import words
-from engine.grades.sample import Floats
+from engine.grades.learners.sample import Floats
 
 MAX_FEATURES = 200
 LARGEST_VALUE = 1e15

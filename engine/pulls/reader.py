@@ -18,7 +18,7 @@ from engine.exports.people import Person
 from engine.exports.readers.markup import plain_text
 from engine.exports.readers.moodle.reports import is_video
 from engine.exports.registry import Download
-from engine.folder.fingerprint import PULLS_FOLDER
+from engine.files.fingerprint import PULLS_FOLDER
 from engine.pulls.records import Cell, Member, Pull, Work, student_in, thing_in
 from engine.pulls.saved import Change, read_changes, replay
 

@@ -11,8 +11,8 @@ from pydantic import AwareDatetime, TypeAdapter, ValidationError
 
 from engine.course.calendar import Calendar
 from engine.errors import InputError
-from engine.folder.answers import LOCK_FILE, replace_file
-from engine.folder.fingerprint import PULLS_FOLDER, QUIET_PULL, input_digests
+from engine.files.fingerprint import PULLS_FOLDER, QUIET_PULL, input_digests
+from engine.files.replacing import LOCK_FILE, replace_file
 from engine.pulls.records import PERSONAL_TABLES, TABLES, Pull, student_in
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from engine.course.study_settings import StudySettings, label_key
 from engine.errors import InputError
 from engine.exports.tables.read_tables import BLANKS
-from engine.study.balance import as_amounts, as_categories, traits_of
+from engine.study.statistics.balance import as_amounts, as_categories, traits_of
 
 
 def assign(design: StudySettings, students: pd.DataFrame, earlier: Mapping[str, str]) -> dict[str, str]:

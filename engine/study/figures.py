@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from engine.charts import MUTED, new_figure
-from engine.study.analysis import Analysis
+from engine.study.statistics.analysis import Analysis
 from engine.study.tables import Table, labels
 
 MOST_POINTS = 600

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from engine.study.analysis import POST, Analysis, analyse, remark
-from engine.study.ancova import NotEstimableError
 from engine.study.instrument import TOTAL
 from engine.study.questionnaires import score
 from engine.study.record import StudyRecord
 from engine.study.schedule import first_message_week
+from engine.study.statistics.analysis import POST, Analysis, analyse, remark
+from engine.study.statistics.ancova import NotEstimableError
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,11 @@ import math
 import numpy as np
 import pandas as pd
 
-from engine.prediction.scores import MEASURES, Forecast, weekly_scores
-from engine.study.balance import TRAITS, balance, traits_of
+from engine.prediction.evaluation.scores import MEASURES, Forecast, weekly_scores
 from engine.study.outcomes import outcomes
 from engine.study.questionnaires import reliability, score
 from engine.study.record import StudyRecord
+from engine.study.statistics.balance import TRAITS, balance, traits_of
 from engine.study.tables import Column, Table, labels, table
 
 ACCURACY = ("auc", "accuracy", "f1", "brier")

@@ -6,11 +6,11 @@ from importlib.metadata import version
 
 from engine.charts import svg
 from engine.study import figures, record_tables
-from engine.study.analysis import Analysis, attrition, class_caution, remark
-from engine.study.analysis_tables import analysis_tables, attrition_table
-from engine.study.ancova import NotEstimableError
 from engine.study.outcomes import Outcome, analyse_outcome, outcomes
 from engine.study.record import StudyRecord
+from engine.study.statistics.analysis import Analysis, attrition, class_caution, remark
+from engine.study.statistics.analysis_tables import analysis_tables, attrition_table
+from engine.study.statistics.ancova import NotEstimableError
 from engine.study.tables import Table, shown
 from engine.wording import Wording
 

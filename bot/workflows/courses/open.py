@@ -19,7 +19,7 @@ from engine.course.calendar import Calendar
 from engine.course.settings import SETTINGS_FILE, CourseSettings, read_settings
 from engine.course.timetable import send_time
 from engine.errors import InputError
-from engine.folder.fingerprint import fingerprint
+from engine.files.fingerprint import fingerprint
 
 NEEDED_TO_SEND = {"id": 'id = "biology-2027a"', "start": "start = 2027-01-25", "timezone": 'timezone = "UTC"'}
 MOVED_START_DAYS = 28

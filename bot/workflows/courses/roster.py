@@ -27,7 +27,7 @@ from bot.workflows.platforms.erasure import erase_from_pulls
 from bot.workflows.privacy.erasure import follow_new_ids, forgotten_among
 from bot.workflows.study.arms import give_arms_to_newcomers
 from engine.errors import NotCoveredError
-from engine.folder.fingerprint import fingerprint
+from engine.files.fingerprint import fingerprint
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -24,7 +24,7 @@ def begin_upload(permit: Permit) -> Filing:
 
 
 def _file(reader: FolderReader, at: datetime, name: str, content: bytes) -> FileReport:
-    from engine.folder.syllabus_table import is_syllabus_table
+    from engine.folder.syllabus.table import is_syllabus_table
     from engine.folder.uploads import add_upload, safe_name
 
     if not is_syllabus_table(Path(safe_name(name)), content):

@@ -6,8 +6,8 @@ from pathlib import Path
 from bot.store.people import CourseRun
 from bot.store.work import Runtime
 from bot.workflows.privacy.erasure import tokeniser
-from engine.folder.answers import replace_file
-from engine.folder.fingerprint import PULLS_FOLDER
+from engine.files.fingerprint import PULLS_FOLDER
+from engine.files.replacing import replace_file
 from engine.pulls.records import Pull
 from engine.pulls.saved import erase_students, pull_files, without_students
 
@@ -19,7 +19,7 @@ def erase_from_pulls(runtime: Runtime, course: CourseRun, student_ids: Collectio
     folder = Path(course.folder)
     if not (student_ids and pull_files(folder)):
         return
-    from engine.pulls.erasure import accounts_in_pulls, drop_known
+    from engine.folder.erasing_from_pulls import accounts_in_pulls, drop_known
 
     if accounts := accounts_in_pulls(folder, student_ids):
         hashes = _erased(folder) | set(_hashed(runtime, course, accounts).values())

@@ -12,9 +12,9 @@ from bot.workflows.courses.open import course_on_record, lock_course, open_cours
 from bot.workflows.courses.roster import sync_roster
 from bot.workflows.platforms.erasure import erase_from_pulls
 from bot.workflows.privacy.erasure import erase, sweep
-from engine.cache import entries
 from engine.course.settings import read_settings
 from engine.errors import InputError
+from engine.files import entries
 from engine.folder.load import files_naming
 
 

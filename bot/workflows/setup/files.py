@@ -20,7 +20,7 @@ from bot.workflows.privacy.erasure import erased_mentions, forgotten_among
 from bot.workflows.refusal import RefusedError, without_folder
 from engine.course.findings import FileReport, Findings
 from engine.errors import InputError
-from engine.folder.fingerprint import UPLOAD_FOLDER
+from engine.files.fingerprint import UPLOAD_FOLDER
 from engine.folder.new import EXPORTS_FOLDER
 
 

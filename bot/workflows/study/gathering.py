@@ -26,11 +26,11 @@ from bot.workflows.writing.outcomes import OUTCOME
 from engine.course.study_settings import StudySettings, label_key
 from engine.errors import InputError
 from engine.folder.load import load_roster
-from engine.study.analysis import remark
-from engine.study.balance import TRAITS, traits_of
 from engine.study.measures import Marks, NotTakenError, read_measure
 from engine.study.record import MADE_UP, Outside, StudyRecord, Version
 from engine.study.schedule import instrument_of
+from engine.study.statistics.analysis import remark
+from engine.study.statistics.balance import TRAITS, traits_of
 
 HASH_SHOWN = 12
 

@@ -10,8 +10,8 @@ from bot.workflows.study.gathering import gather
 from engine.course.settings import SETTINGS_FILE
 from engine.errors import InputError
 from engine.folder.load import load_course
-from engine.study.analysis import Analysis
 from engine.study.outcomes import analyse_outcome, outcomes
+from engine.study.statistics.analysis import Analysis
 from engine.study.tables import FORMS
 
 

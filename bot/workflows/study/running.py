@@ -21,11 +21,11 @@ from engine.course.study_settings import StudySettings
 from engine.errors import InputError
 from engine.folder.load import load_roster
 from engine.study.assignment import assign
-from engine.study.balance import TRAITS, balance, traits_of
 from engine.study.measures import NotTakenError, read_measure
-from engine.study.power import Size, planned_sizes
 from engine.study.record import in_contrast_order
 from engine.study.schedule import instrument_of
+from engine.study.statistics.balance import TRAITS, balance, traits_of
+from engine.study.statistics.power import Size, planned_sizes
 from engine.study.tables import Table
 
 

@@ -21,7 +21,7 @@ from engine.course.settings import Topic
 from engine.course.syllabus import Syllabus
 from engine.errors import NotCoveredError
 from engine.folder.answers import Amendment, answer
-from engine.folder.syllabus_changes import CHECKED, SyllabusChange, amendments, extension
+from engine.folder.syllabus.changes import CHECKED, SyllabusChange, amendments, extension
 
 if TYPE_CHECKING:
     from engine.folder.load import Course
@@ -84,7 +84,7 @@ def extend_deadline(permit: Permit, who: Who, title: str, until: str) -> Job[Ext
 
 
 def take_table(reader: FolderReader, name: str, content: bytes) -> SyllabusView:
-    from engine.folder.syllabus_table import read_syllabus_table, save_syllabus
+    from engine.folder.syllabus.table import read_syllabus_table, save_syllabus
     from engine.folder.uploads import safe_name
 
     before = _present(reader)
@@ -130,8 +130,8 @@ def _adopt(reader: FolderReader) -> None:
 
 
 def _view(reader: FolderReader, course: "Course", before: "Course") -> SyllabusView:
-    from engine.folder.syllabus import proposed_syllabus
-    from engine.folder.syllabus_table import COLUMNS, syllabus_rows
+    from engine.folder.syllabus.from_files import proposed_syllabus
+    from engine.folder.syllabus.table import COLUMNS, syllabus_rows
     from engine.standing.checks import mistakes
 
     syllabus, topics, students = course.syllabus, course.settings.topics, course.table.students

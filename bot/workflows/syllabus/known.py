@@ -17,7 +17,7 @@ from bot.store.messages import Message, Purpose
 from bot.store.people import FEEDBACK, CourseRun, Enrolment
 from bot.store.work import Work
 from engine.course.syllabus import Syllabus
-from engine.folder.fingerprint import PULLS_FOLDER, QUIET_PULL
+from engine.files.fingerprint import PULLS_FOLDER, QUIET_PULL
 
 if TYPE_CHECKING:
     from engine.standing.student import Record, Student

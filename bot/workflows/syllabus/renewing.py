@@ -16,7 +16,7 @@ from bot.workflows.courses.open import lock_course
 from bot.workflows.courses.roster import roster_mark, sync_roster
 from bot.workflows.syllabus.known import reading_mark, reading_of, reminder_day
 from engine.course.gradebook import Progress
-from engine.folder.fingerprint import fingerprint
+from engine.files.fingerprint import fingerprint
 from engine.folder.load import Course, load_present
 from engine.standing.checks import exact, ledger_of
 from engine.standing.ledger import Ledger

@@ -21,7 +21,7 @@ from bot.store.people import STUDENT, CourseRun, Enrolment, Invitation, Link, Pe
 from bot.store.work import Work
 from engine.course.calendar import Calendar
 from engine.course.settings import CourseSettings
-from engine.folder.fingerprint import UPLOAD_FOLDER
+from engine.files.fingerprint import UPLOAD_FOLDER
 
 log = logging.getLogger(__name__)
 

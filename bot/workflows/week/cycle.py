@@ -33,7 +33,7 @@ from bot.workflows.week.stage import digest_key, has_expired, review_start, stag
 from bot.workflows.writing.outcomes import report_writings
 from engine.course.timetable import is_quiet, send_time, waking, week_due
 from engine.errors import InputError, NotCoveredError
-from engine.folder.fingerprint import fingerprint
+from engine.files.fingerprint import fingerprint
 
 log = logging.getLogger(__name__)
 SETTLE = timedelta(minutes=3)

@@ -34,7 +34,7 @@ from engine.course.calendar import Calendar
 from engine.course.timetable import send_time, waking, week_due
 from engine.feedback.typed_text import greeting_name
 from engine.feedback.week import StudentPlan
-from engine.folder.fingerprint import fingerprint
+from engine.files.fingerprint import fingerprint
 from engine.folder.load import Course, load_course
 from engine.standing.checks import MISTAKE
 

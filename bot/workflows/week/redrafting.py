@@ -5,7 +5,7 @@ from pathlib import Path
 from bot.store.people import CourseRun
 from bot.store.work import Work
 from bot.workflows.week.cycle import SETTLE
-from engine.folder.fingerprint import fingerprint
+from engine.files.fingerprint import fingerprint
 
 
 def redraft_now(work: Work, course: CourseRun) -> None:

@@ -19,7 +19,7 @@ from bot.workflows.views.hidden_arms import required_entry
 from bot.workflows.week.drafts import current_draft, has_messages
 from bot.workflows.week.history import with_note
 from bot.workflows.week.stage import has_expired, stage_of
-from engine.folder.fingerprint import fingerprint
+from engine.files.fingerprint import fingerprint
 
 NOTE_BYTES = 450
 """With the longest wording, this fits the tightest channel."""

@@ -1,6 +1,7 @@
 import pytest
 
-from engine.cache import entries, readings
+from engine.cache import readings
+from engine.files import entries
 from tests.engine.exports.conftest import course  # noqa: F401
 from tests.engine.pulls.conftest import from_moodle, moodle  # noqa: F401
 

@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.cache import digests, entries, readings
-from engine.cache.entries import CACHE_FOLDER
+from engine.cache import readings
 from engine.cache.packing import UnpackableError, pack, unpack
 from engine.course.settings import read_settings
 from engine.errors import InputError
 from engine.exports.registry import read_file
 from engine.exports.signals.activity import events_of
+from engine.files import digests, entries
+from engine.files.entries import CACHE_FOLDER
+from engine.files.fingerprint import fingerprint
 from engine.folder import contents
-from engine.folder.fingerprint import fingerprint
 from engine.folder.load import load_course
 from engine.folder.uploads import add_upload
 from engine.pulls.saved import erase_students

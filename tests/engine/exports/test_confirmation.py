@@ -183,6 +183,12 @@ def test_totals_that_show_hidden_marks_outweigh_an_earlier_never(course):
     assert titles_told(course.confirm()) == {"Lab"}
 
 
+def test_a_yes_sends_no_mark_when_the_totals_show_hidden_ones_but_not_which(course):
+    items = {"Lab (1)": (10, [5, 6, 7, 8]), "Exam (2)": (10, [1, 2, 3, 4])}
+    course.put("week-01/g.csv", canvas(items, totals=[(50, 30)] * 4))
+    assert not titles_told(course.confirm())
+
+
 def test_still_marking_is_not_overruled_by_what_was_said_of_a_like_item(course):
     marks = {"Lab 1": ALL, "Lab 2": ALL[:6] + [None] * 4}
     course.put("week-01/g.csv", gradebook({"Lab 1": ALL})).confirm()

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.folder.fingerprint import fingerprint
+from engine.files.fingerprint import fingerprint
 
 SETTINGS = """
 name = "Made-up"

@@ -6,8 +6,8 @@ import pytest
 from engine.course.settings import read_settings
 from engine.course.syllabus import Assessment, Syllabus
 from engine.errors import InputError
-from engine.folder.syllabus import proposed_syllabus
-from engine.folder.syllabus_table import COLUMNS, read_syllabus_table, save_syllabus, syllabus_rows
+from engine.folder.syllabus.from_files import proposed_syllabus
+from engine.folder.syllabus.table import COLUMNS, read_syllabus_table, save_syllabus, syllabus_rows
 from engine.safe_csv import write_csv
 from tests.engine.exports.made_up import Folder, day, event, gradebook, log, steady
 from tests.engine.standing.made_up import syllabus

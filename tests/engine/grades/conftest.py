@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from engine.grades.learners.sample import Sample
 from engine.grades.made_up import made_up_grades
-from engine.grades.sample import Sample
 
 
 @pytest.fixture

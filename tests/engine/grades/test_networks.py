@@ -8,10 +8,10 @@ from sklearn.preprocessing import StandardScaler
 
 from engine.errors import InputError
 from engine.grades.choices import FitSettings
-from engine.grades.network import Weights, backward, forward, initial_weights
-from engine.grades.published import train_published
-from engine.grades.regularised import train_regularised
-from engine.grades.ridge import PENALTIES, fit_ridge
+from engine.grades.learners.network import Weights, backward, forward, initial_weights
+from engine.grades.learners.published import train_published
+from engine.grades.learners.regularised import train_regularised
+from engine.grades.learners.ridge import PENALTIES, fit_ridge
 
 ALL = np.arange(12)
 

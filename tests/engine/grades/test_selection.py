@@ -5,9 +5,9 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 from engine.grades.choices import LEAF_SIZES
+from engine.grades.learners.sample import Sample
+from engine.grades.learners.selection import _pack, _Tree, select
 from engine.grades.made_up import DRIVERS
-from engine.grades.sample import Sample
-from engine.grades.selection import _pack, _Tree, select
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])

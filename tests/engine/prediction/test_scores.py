@@ -6,8 +6,8 @@ import pytest
 from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
 
-from engine.prediction import scores
-from engine.prediction.scores import Forecast
+from engine.prediction.evaluation import scores
+from engine.prediction.evaluation.scores import Forecast
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from engine.folder.load import load_course
-from engine.prediction.backtest import Backtest, backtest
+from engine.prediction.evaluation.backtest import Backtest, backtest
+from engine.prediction.evaluation.scores import Forecast
+from engine.prediction.evaluation.trust import judge
 from engine.prediction.model import shipped_model
-from engine.prediction.scores import Forecast
-from engine.prediction.trust import judge
 
 
 def term(*weeks, fails=30, students=100):

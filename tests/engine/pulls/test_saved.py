@@ -3,7 +3,7 @@ import os
 import pytest
 
 from engine.errors import InputError
-from engine.folder.fingerprint import fingerprint
+from engine.files.fingerprint import fingerprint
 from engine.folder.load import files_naming
 from engine.pulls.saved import erase_students, latest, pull_files, read_changes
 from tests.bot.platforms.conftest import fetch

@@ -10,7 +10,7 @@ from engine.course.study_settings import StudySettings
 from engine.errors import InputError
 from engine.folder.made_up import made_up_class
 from engine.study.assignment import assign
-from engine.study.balance import balance
+from engine.study.statistics.balance import balance
 
 ROSTER = made_up_class(62, 2, seed=1).students
 THREE = {name: {"treatment": name} for name in ("feedback", "neutral", "nothing")}

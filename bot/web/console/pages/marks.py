@@ -1,6 +1,6 @@
 """Confirming new marks, and answering what the files leave open."""
 
-from bot.replies.questions import MOST_LISTED, as_question, identified
+from bot.replies.course.questions import MOST_LISTED, as_question, identified
 from bot.store.people import STAFF
 from bot.web.console.results import Done, Later, Show
 from bot.web.console.route import form, page

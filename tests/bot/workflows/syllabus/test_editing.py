@@ -4,7 +4,7 @@ import pytest
 
 from engine.course.settings import read_settings
 from engine.errors import InputError
-from engine.folder.syllabus_changes import SyllabusChange
+from engine.folder.syllabus.changes import SyllabusChange
 from tests.support.exam_course import SLIPPING, STRONG
 from tests.support.exam_term import ExamTerm
 

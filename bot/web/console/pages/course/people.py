@@ -3,7 +3,7 @@
 from bot.channels.email import EMAIL
 from bot.channels.registry import CHAT, ROSTER_COLUMNS, working_channels
 from bot.replies import joining
-from bot.replies.setup import welcome_member
+from bot.replies.course.setup import welcome_member
 from bot.store.people import STAFF
 from bot.web.console.pages.course.frame import show
 from bot.web.console.results import Done, File, Later, Show

@@ -1,6 +1,6 @@
 """The syllabus as one form, and students' extensions."""
 
-from bot.replies import syllabus as replies
+from bot.replies.course import syllabus as replies
 from bot.replies.views import csv_file
 from bot.store.people import STAFF
 from bot.web.console.pages.course import syllabus_form

@@ -14,7 +14,7 @@ from bot.web.console.visit import Visit
 from bot.workflows.refusal import RefusedError
 from bot.workflows.syllabus.editing import SyllabusView
 from engine.course.syllabus import Assessment, Group, title_key
-from engine.folder.syllabus_changes import (
+from engine.folder.syllabus.changes import (
     ADD,
     HIDDEN,
     OF_ASSESSMENTS,

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from engine.cache import entries
-from engine.cache.digests import DIGESTS, digests_of, joined
 from engine.course.settings import SETTINGS_FILE, CourseSettings, settings_in
 from engine.errors import InputError
+from engine.files import entries
+from engine.files.digests import DIGESTS, digests_of, joined
 
 KNOWN_FILE = "known-students.csv"
 """Written from the other files, so it is no news."""

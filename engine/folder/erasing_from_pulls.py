@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.folder.answers import replace_file
+from engine.files.fingerprint import KNOWN_FILE, PULLS_FOLDER
+from engine.files.replacing import replace_file
 from engine.folder.contents import read_contents
-from engine.folder.fingerprint import KNOWN_FILE, PULLS_FOLDER
 
 
 def accounts_in_pulls(folder: Path, student_ids: Collection[str]) -> set[str]:

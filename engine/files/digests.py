@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from stat import S_ISREG
 
-from engine.cache import entries
+from engine.files import entries
 
 DIGESTS = "digests"
 """The entry that lets the next process skip the hashing too."""
