@@ -25,10 +25,10 @@ from engine.grades.choices import LEAF_SIZES, FitSettings
 from engine.grades.fit import fit
 from engine.grades.learners.sample import Sample, fill_gaps
 from engine.grades.learners.selection import select
-from engine.grades.made_up import DRIVERS, made_up_grades
 from engine.grades.running import forecast_course
 from engine.grades.screening import Requests, screen
 from engine.grades.table import read_grade_table
+from tests.support.made_up_grades import DRIVERS, made_up_grades
 
 PUBLIC_SETS = {"ebook-course.csv": "score", "online-science.csv": "FinalGradeCEMS"}
 REPEATS = 3

@@ -32,7 +32,7 @@ from engine.prediction.evaluation.backtest import (
 from engine.prediction.evaluation.baselines import marks_so_far
 from engine.prediction.examples import FinishedTerm
 from engine.prediction.finetuning import finetune
-from engine.prediction.model import Model, load_model, save_model, shipped_model
+from engine.prediction.model import Model, load_model, model_content, shipped_model
 
 PAIRS = {
     "aaa": ("2013j", "2014j"),
@@ -110,7 +110,7 @@ def pretrained(courses: list[Course], recipe: RecipeName, cache: Path | None) ->
     remark(f"Pre-trained ({recipe}) on {students} students in {time.process_time() - started:.0f} s of CPU")
     if path:
         path.parent.mkdir(parents=True, exist_ok=True)
-        save_model(model, path)
+        path.write_bytes(model_content(model))
     return model
 
 

@@ -77,13 +77,6 @@ class Worker:
         process.stop()
 
 
-class InlineWorker(Worker):
-    """Runs jobs in a thread of this process: for the demo and the tests."""
-
-    async def run(self, job: Callable[[], T]) -> T:
-        return await asyncio.to_thread(job)
-
-
 class _Process:
     """A pool of one, as a pool fails all its jobs when any of its processes dies."""
 

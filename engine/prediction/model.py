@@ -144,10 +144,6 @@ def model_content(model: Model) -> bytes:
     return model_bytes(KIND, FORMAT, model.weights, model.card.model_dump())
 
 
-def save_model(model: Model, path: Path) -> None:
-    path.write_bytes(model_content(model))
-
-
 def load_model(path: Path) -> Model:
     with open_model(path, KIND, FORMAT) as (arrays, details):
         model = Model(Card.model_validate(details), dict(arrays))

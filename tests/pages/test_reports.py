@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from engine.folder.made_up import made_up_class
-from engine.grades.made_up import made_up_grades
 from tests.bot.cli.test_grades import QUICK
 from tests.engine.prediction.classes import course_folder, with_roster
 from tests.pages.paper import assert_prints_whole
+from tests.support.made_up_grades import made_up_grades
 from tests.support.telegram import FakeTelegram
 
 

@@ -12,8 +12,8 @@ from playwright.sync_api import expect
 from bot.channels.registry import read_config
 from bot.runtime import service
 from bot.runtime.bootstrap import new_runtime
-from bot.runtime.worker import InlineWorker
 from tests.support.browser import PHONE, page_in, scrolls_sideways
+from tests.support.inline_worker import InlineWorker
 from tests.support.serving import free_port
 from tests.support.smtp import MailServer
 from tests.support.telegram.waiting import wait_until

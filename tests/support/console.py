@@ -13,7 +13,6 @@ import httpx
 from selectolax.lexbor import LexborHTMLParser
 from starlette.applications import Starlette
 
-from bot.runtime.worker import InlineWorker
 from bot.store.console import LOCAL
 from bot.store.people import STAFF, CourseRun, Enrolment
 from bot.web.console import serving
@@ -21,6 +20,7 @@ from bot.web.console.addresses import Addresses
 from bot.web.console.table import ROUTES
 from bot.workflows.joining.invitations import address_of, link
 from bot.workflows.joining.signing_in import console_origin, new_link
+from tests.support.inline_worker import InlineWorker
 
 _numbers = itertools.count(1)
 

@@ -25,7 +25,6 @@ from bot.channels.telegram.updates import parse_update
 from bot.chat.incoming import handle
 from bot.outbox.delivery import deliver_due
 from bot.runtime.bootstrap import new_runtime
-from bot.runtime.worker import InlineWorker
 from bot.store.people import STAFF, CourseRun
 from bot.store.work import SetClock
 from bot.workflows.access import operator
@@ -40,6 +39,7 @@ from engine.course.calendar import Calendar
 from engine.course.settings import read_settings
 from engine.course.table import WeeklyTable
 from engine.folder.made_up import made_up_class, write_table
+from tests.support.inline_worker import InlineWorker
 from tests.support.telegram import FakeTelegram
 
 START = date(2027, 1, 25)

@@ -68,12 +68,6 @@ def confirm_dates(permit: Permit) -> Job[SyllabusView]:
     return partial(_change, FolderReader.of(permit), (), CHECKED)
 
 
-@allowed(*TEACHING, audit="edit_syllabus")
-def import_syllabus(permit: Permit, name: str, content: bytes) -> Job[SyllabusView]:
-    """Put a table in place of the syllabus in course.toml. Any upload that is such a table does the same."""
-    return partial(take_table, FolderReader.of(permit), name, content)
-
-
 @allowed(*TEACHING, audit="extend")
 def extend_deadline(permit: Permit, who: Who, title: str, until: str) -> Job[Extension]:
     """`until` is a day and perhaps a time, as typed. Empty, it takes the extension back."""

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from engine.folder.made_up import made_up_class
-from engine.grades.made_up import DRIVERS, made_up_grades
 from tests.engine.grades.terms import OPT_IN, write_answers, write_term
 from tests.support.browser import PHONE, browser_page, scrolls_sideways
+from tests.support.made_up_grades import DRIVERS, made_up_grades
 
 QUICK = ("--trees", 20, "--epochs", 50, "--splits", 2)
 

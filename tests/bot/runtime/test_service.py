@@ -18,7 +18,7 @@ from benchmarks import faults
 from bot.channels.channel import UnreachableError
 from bot.runtime import scheduler, service
 from bot.runtime.sender import meanwhile
-from bot.runtime.worker import InlineWorker, Worker
+from bot.runtime.worker import Worker
 from bot.store.drafts import Draft
 from bot.store.locks import is_taken
 from bot.store.messages import Message
@@ -33,6 +33,7 @@ from engine.errors import InputError
 from engine.folder.made_up import made_up_class, write_table
 from tests.support.cohort import chat_of, join
 from tests.support.databases import drop_connections
+from tests.support.inline_worker import InlineWorker
 from tests.support.serving import Site, free_port, write_settings
 from tests.support.smtp import MailServer
 

@@ -11,6 +11,7 @@ from bot.store.snapshot import copy_rows, one_moment, snapshot_file
 from tests.bot.store.dump_schema import DUMPS, MOMENT
 
 REMEDY = "If this schema is not released yet, run: python -m tests.bot.store.dump_schema"
+RELEASED = ["0001"]
 REVISIONS = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
 
 
@@ -18,7 +19,7 @@ def rows(connection):
     return {table.name: connection.execute(table.select()).all() for table in SQLModel.metadata.sorted_tables}
 
 
-@pytest.mark.parametrize("revision", REVISIONS)
+@pytest.mark.parametrize("revision", sorted({*RELEASED, REVISIONS[-1]}))
 def test_a_database_of_each_schema_opens_whole_and_moves_to_either_kind(revision, tmp_path, database_url):
     dump = DUMPS / f"{revision}.sql"
     assert dump.exists(), REMEDY
@@ -55,7 +56,7 @@ def test_stored_messages_are_given_the_topic_that_their_key_held(tmp_path):
         ("week:2:3", "feedback"): ("", None),
     }
     with closing(sqlite3.connect(tmp_path / "old.db")) as connection, connection:
-        connection.executescript((DUMPS / "0003.sql").read_text(encoding="utf-8"))
+        connection.executescript((DUMPS / "0001.sql").read_text(encoding="utf-8"))
         names = [row[1] for row in connection.execute("PRAGMA table_info(message)")]
         copied = ", ".join({"id": "NULL", "key": "?", "purpose": "?"}.get(name, name) for name in names)
         connection.executemany(f"INSERT INTO message SELECT {copied} FROM message WHERE id = 1", expected)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from engine.grades.learners.sample import Sample
-from engine.grades.made_up import made_up_grades
+from tests.support.made_up_grades import made_up_grades
 
 
 @pytest.fixture

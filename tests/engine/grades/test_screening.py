@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from engine.errors import InputError
-from engine.grades.made_up import made_up_grades
 from engine.grades.screening import Requests, screen
 from engine.grades.table import read_features, read_grade_table
+from tests.support.made_up_grades import made_up_grades
 
 NOISE = np.random.default_rng(0).normal(size=60)
 

@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeRegressor
 from engine.grades.choices import LEAF_SIZES
 from engine.grades.learners.sample import Sample
 from engine.grades.learners.selection import _pack, _Tree, select
-from engine.grades.made_up import DRIVERS
+from tests.support.made_up_grades import DRIVERS
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])

@@ -9,7 +9,7 @@ from engine.course.signals import NAMES
 from engine.errors import InputError
 from engine.folder.made_up import made_up_class
 from engine.model_file import model_bytes
-from engine.prediction.model import FORMAT, KIND, SHIPPED, load_model, model_for, save_model, shipped_model
+from engine.prediction.model import FORMAT, KIND, SHIPPED, load_model, model_content, model_for, shipped_model
 from tests.engine.prediction.classes import course_folder
 
 
@@ -23,7 +23,7 @@ def test_a_shipped_model_says_what_it_was_trained_on(recipe, runs):
 
 def test_a_model_survives_its_file_and_the_trip_to_a_worker(tmp_path):
     model = shipped_model().amended(offset=0.5)
-    save_model(model, tmp_path / "model")
+    (tmp_path / "model").write_bytes(model_content(model))
     assert load_model(tmp_path / "model").digest == pickle.loads(pickle.dumps(model)).digest == model.digest
     assert model.digest != shipped_model().digest
 
@@ -52,8 +52,8 @@ def test_a_corrupt_or_foreign_file_is_refused_by_name(tmp_path):
 
 def test_an_override_comes_before_the_courses_own_model(tmp_path):
     folder = course_folder(tmp_path / "now", made_up_class(5, 4, seed=0), 'model = "own"')
-    save_model(shipped_model().amended(offset=1.0), folder / "own")
-    save_model(shipped_model().amended(offset=2.0), tmp_path / "other")
+    (folder / "own").write_bytes(model_content(shipped_model().amended(offset=1.0)))
+    (tmp_path / "other").write_bytes(model_content(shipped_model().amended(offset=2.0)))
     settings = read_settings(folder)
     assert model_for(folder, settings).card.offset == 1
     assert model_for(folder, settings, tmp_path / "other").card.offset == 2

@@ -9,9 +9,9 @@ import time_machine
 
 from bot.runtime.scheduler import Scheduler
 from bot.runtime.sender import meanwhile
-from bot.runtime.worker import InlineWorker
 from bot.workflows.week import cycle
 from tests.engine.exports.made_up import text
+from tests.support.inline_worker import InlineWorker
 from tests.support.telegram.waiting import until
 from tests.support.term import weekly
 
