@@ -54,7 +54,7 @@ def _late(given: Given, students: int) -> Rows:
 
         tutor = Tutor(site, site.serve())
         yield from console_pages(tutor, enrolled[0], ("marks", "course_syllabus", "course_reminders"))
-        for attempt, work in enumerate((f"{REDRAFT}, in a new worker", REDRAFT)):
+        for attempt, work in enumerate((f"{REDRAFT}, in a worker that has not drafted yet", REDRAFT)):
             tutor.open("course_settings")
             yield row(work, timed(partial(_save, site, tutor, f"Tutor {attempt}")))
 

@@ -38,6 +38,7 @@ class Readings:
         self._read: dict[str, Reading] = {}
         self._held: dict[str, bytes] = {}
         """Entries that are ready to be stored."""
+        self._arrivals: dict[str, Reading] = {}
         self._arriving = 0
 
     def of_file(self, path: Path, name: str, settings: CourseSettings, kind: str = "") -> Reading:
@@ -55,10 +56,12 @@ class Readings:
 
     def of_arrival(self, name: str, content: bytes, settings: CourseSettings) -> Reading:
         """A file that is not in the folder yet. Nothing is written of it before `keep_arrivals`."""
-        entry = _entry(hashlib.sha256(content).hexdigest(), name)
-        read = partial(read_file, Path(Path(name).name), name, content)
-        self._arriving += len(content)
-        return self._make(entry, read, _for_file(settings, name))
+        if name not in self._arrivals:
+            entry = _entry(hashlib.sha256(content).hexdigest(), name)
+            read = partial(read_file, Path(Path(name).name), name, content)
+            self._arriving += len(content)
+            self._arrivals[name] = self._make(entry, read, _for_file(settings, name))
+        return self._arrivals[name]
 
     def of_pulls(self, settings: CourseSettings) -> tuple[Download, ...]:
         if not (self.folder / PULLS_FOLDER).is_dir():

@@ -4,6 +4,7 @@ import io
 import re
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path, PurePosixPath
@@ -12,6 +13,7 @@ import pandas as pd
 
 from engine.cache.readings import Readings
 from engine.course.findings import FileReport
+from engine.course.settings import read_settings
 from engine.errors import InputError
 from engine.exports.file_questions import ENCODING_KEY
 from engine.exports.recognition import WEEKLY_TABLE
@@ -40,13 +42,17 @@ def add_upload(folder: Path, name: str, content: bytes, at: datetime) -> FileRep
     name = safe_name(name)
     check_size(Path(name), len(content))
     exports = folder / EXPORTS_FOLDER
-    readings = Readings(folder)
-    before = read_contents(folder, readings=readings)
-    if repeated := _repeated(before, name, content):
-        return FileReport(repeated.name, repeated.kind, ("the course has this file already",))
     while (path := exports / at.astimezone(UTC).strftime(UPLOAD_FOLDER) / name).parent.exists():
         at += timedelta(seconds=1)
     filed = path.relative_to(exports).as_posix()
+    readings, same = Readings(folder), _same_files(exports, content)
+    if not same:
+        # Parsing takes the most memory, so it goes before the other files are loaded. A fault is met below.
+        with suppress(InputError):
+            readings.of_arrival(filed, content, read_settings(folder))
+    before = read_contents(folder, readings=readings)
+    if repeated := _repeated(before, name, same):
+        return FileReport(repeated.name, repeated.kind, ("the course has this file already",))
     after = read_contents(folder, {filed: content}, readings)
     findings = survey(after).findings
     report = next(file for file in findings.files if file.name == filed)
@@ -143,14 +149,17 @@ def _keep_ids(contents: Contents) -> None:
     replace_file(contents.folder / KNOWN_FILE, out.getvalue().encode("utf-8-sig"))
 
 
-def _repeated(contents: Contents, name: str, content: bytes) -> FileReport | None:
-    """The report on a file with the same bytes, unless the date in this one's name shows a fresh download."""
-    exports, dated = contents.folder / EXPORTS_FOLDER, date_in(name)
-    same = {
+def _same_files(exports: Path, content: bytes) -> set[str]:
+    return {
         path.relative_to(exports).as_posix()
         for path in files_in(exports)
         if path.stat().st_size == len(content) and path.read_bytes() == content
     }
+
+
+def _repeated(contents: Contents, name: str, same: set[str]) -> FileReport | None:
+    """The report on a file with the same bytes, unless the date in this one's name shows a fresh download."""
+    dated = date_in(name)
     copies = [file.download for file in contents.class_list.files if file.download.name in same]
     if (
         dated
