@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from sqlmodel import col, select
 
@@ -25,6 +26,7 @@ from engine.folder.answers import Put
 from engine.names import folded
 
 STATES = ("joined", "invited", "not_invited", "undelivered", "stopped", "left")
+LOOKED_AT = ("id", "student_id", "name", "email", "listed", "left_week", "stopped_at", "unidentified")
 
 
 @dataclass(frozen=True)
@@ -54,28 +56,38 @@ def joining(permit: Permit, words: str, state: str, wanted: PageWanted) -> Joini
     for number, outcome in permit.session.exec(invitations):
         sent[number] = sent.get(number, False) or State(outcome) not in NEVER_ARRIVED
 
-    def state_of(student: Enrolment, agreed: bool, reached: bool) -> str:
+    def state_of(student: Any) -> str:
         if has_left(student, week):
             return "left"
         if student.stopped_at:
             return "stopped"
-        if agreed:
-            return "joined" if reached or student.unidentified else "undelivered"
+        if student.agreed:
+            return "joined" if student.reached or student.unidentified else "undelivered"
         return {True: "invited", False: "undelivered", None: "not_invited"}[sent.get(student.id)]
 
-    everyone = select(Enrolment, has_agreed(course), reachable(course)).where(
-        Enrolment.course_id == course.id, Enrolment.role == STUDENT
-    )
-    removed = _removed(Path(course.folder))
-    members = [
-        Member(student, state_of(student, agreed, reached), student.student_id in removed)
-        for student, agreed, reached in permit.session.exec(everyone.order_by(col(Enrolment.name)))
+    # Plain rows will do for the whole class. Only the page's students are loaded whole.
+    columns = [
+        *(getattr(Enrolment, name) for name in LOOKED_AT),
+        has_agreed(course).label("agreed"),
+        reachable(course).label("reached"),
     ]
-    counts, parts = Counter(member.state for member in members), folded(words).split()
-    found = [each for each in members if state in ("", each.state) and _has_words(each.student, parts)]
-    page = wanted.among(len(found))
-    shown = found[page.offset : page.offset + page.size]
-    return Joining({name: counts[name] for name in STATES if counts[name]}, shown, page)
+    everyone = select(*columns).where(Enrolment.course_id == course.id, Enrolment.role == STUDENT)
+    rows = permit.session.connection().execute(everyone.order_by(col(Enrolment.name))).all()
+    states, parts = list(map(state_of, rows)), folded(words).split()
+    found = [
+        (row.id, its)
+        for row, its in zip(rows, states, strict=True)
+        if state in ("", its) and _has_words(row, parts)
+    ]
+    counts, page = Counter(states), wanted.among(len(found))
+    shown, removed = dict(found[page.offset : page.offset + page.size]), _removed(Path(course.folder))
+    whole = {
+        one.id: one for one in permit.session.exec(select(Enrolment).where(col(Enrolment.id).in_(shown)))
+    }
+    members = [
+        Member(whole[number], its, whole[number].student_id in removed) for number, its in shown.items()
+    ]
+    return Joining({name: counts[name] for name in STATES if counts[name]}, members, page)
 
 
 @allowed(*TEACHING, audit="send_invitations")
@@ -116,5 +128,5 @@ def _removed(folder: Path) -> set[str]:
         return set()
 
 
-def _has_words(student: Enrolment, words: list[str]) -> bool:
+def _has_words(student: Any, words: list[str]) -> bool:
     return all(word in folded(f"{student.name} {student.student_id} {student.email}") for word in words)

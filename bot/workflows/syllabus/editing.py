@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlmodel import select
+from sqlmodel import col, select
 
 from bot.store.people import STUDENT, CourseRun, Enrolment
 from bot.workflows.access import TEACHING, Permit, allowed
@@ -133,7 +133,9 @@ def _view(reader: FolderReader, course: "Course", before: "Course") -> SyllabusV
         run = work.session.get_one(CourseRun, reader.course_id)
         erased = erased_mentions(run, students, forgotten_among(work.session, run, students.index))
         enrolled = select(Enrolment).where(Enrolment.course_id == run.id, Enrolment.role == STUDENT)
-        names = {student.student_id: student.label for student in work.session.exec(enrolled)}
+        extended = {who for assessment in syllabus.assessments.values() for who in assessment.extensions}
+        named = work.session.exec(enrolled.where(col(Enrolment.student_id).in_(extended)))
+        names = {student.student_id: student.label for student in named}
     proposed = proposed_syllabus(syllabus, course.table.gradebook)
     return SyllabusView(
         syllabus,

@@ -73,8 +73,10 @@ def choose_reminders(permit: Permit, wanted: bool) -> OwnReminders:
 @allowed(*TEACHING, audit="reminders")
 def reminder_plan(permit: Permit) -> ReminderPlan:
     work, course = permit.work, permit.course
-    reached = select(Enrolment).where(is_current_student(work, course), reachable(course))
-    wishes = Counter(student.wants_reminders for student in work.session.exec(reached))
+    reached = select(col(Enrolment.wants_reminders)).where(
+        is_current_student(work, course), reachable(course)
+    )
+    wishes = Counter(work.session.exec(reached))
     return ReminderPlan(
         hindrance(work, course), _next_round(permit), *(wishes[k] for k in (True, False, None))
     )

@@ -103,26 +103,27 @@ def _members(permit: Permit, kinds: Iterable[str]) -> Members:
 
 
 def _by_roster(work: Work, course: CourseRun) -> Members:
-    found: Members = defaultdict(set, {Group(ALL): set()})
     students = select(Enrolment.id, Enrolment.section).where(is_current_student(work, course))
-    for number, section in work.session.exec(students.order_by(col(Enrolment.section))):
-        found[Group(ALL)].add(number)
-        if section:
-            found[Group(SECTION, section)].add(number)
-    return found
+    rows = work.session.exec(students.order_by(col(Enrolment.section))).all()
+    return {Group(ALL): {number for number, _ in rows}} | _grouped(SECTION, rows)
+
+
+def _grouped(kind: str, rows: Iterable[tuple[int, object]]) -> Members:
+    """From each enrolment and its group's name, if it has one."""
+    found = defaultdict(set)
+    for number, name in rows:
+        found[name].add(number)
+    return {Group(kind, str(name)): ids for name, ids in found.items() if name not in (None, "")}
 
 
 def _by_draft(work: Work, course: CourseRun) -> Members:
-    found: Members = defaultdict(set, {Group(WARNED): set()})
-    if draft := present_draft(work, course):
-        entries = select(Entry.enrolment_id, Entry.verdict, Entry.cluster).join(Enrolment)
-        entries = entries.where(visible_in(draft), is_current_student(work, course))
-        for number, verdict, cluster in work.session.exec(entries.order_by(col(Entry.cluster))):
-            if verdict == "warning":
-                found[Group(WARNED)].add(number)
-            if cluster is not None:
-                found[Group(CLUSTER, str(cluster))].add(number)
-    return found
+    if (draft := present_draft(work, course)) is None:
+        return {}
+    entries = select(Entry.enrolment_id, Entry.verdict, Entry.cluster).join(Enrolment)
+    entries = entries.where(visible_in(draft), is_current_student(work, course))
+    rows = work.session.exec(entries.order_by(col(Entry.cluster))).all()
+    warned = {number for number, verdict, _ in rows if verdict == "warning"}
+    return {Group(WARNED): warned} | _grouped(CLUSTER, ((number, cluster) for number, _, cluster in rows))
 
 
 def _by_silence(work: Work, course: CourseRun) -> Members:
