@@ -4,16 +4,22 @@ import re
 import shlex
 import tomllib
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pytest
 import time_machine
+from sqlmodel import select
 
+from bot.config import Config
+from bot.runtime.bootstrap import new_runtime
+from bot.store.people import STUDENT, Enrolment
 from engine.course.settings import read_settings
 from engine.folder.made_up import made_up_class, write_table
 from engine.prediction import finetuning, pretraining, published
-from tests.engine.exports.made_up import gradebook, log, steady
+from tests.engine.exports.made_up import day, gradebook, log, steady
 from tests.engine.prediction.test_oulad import MADE_UP as MADE_UP_OULAD
+from tests.support.cohort import join
 from tests.support.platforms import FakeCanvas, FakeMoodle
 from tests.support.platforms.course import MONDAY_AFTER_WEEK_6
 from tests.support.reference import PAGE, commands, reference
@@ -136,7 +142,9 @@ class Reader:
     def download(self):
         """Four weeks of Moodle's files, for ten students."""
         marks = [90, 85, 80, 75, 70, 65, 60, 55, 30, None]
-        book = gradebook({f"Lab {week}": marks for week in range(1, 5)} | {"Essay": [None] * 10})
+        book = gradebook(
+            {f"Lab {week}": marks for week in range(1, 5)} | {"Essay": [None] * 10}, taken=day(5)
+        )
         Path("downloads").mkdir()
         Path("downloads/Grades.csv").write_text(re.sub(r",(\d{3}),", r",s\1,", book))
         Path("downloads/logs.csv").write_text(log(steady(range(1, 5))))
@@ -144,6 +152,10 @@ class Reader:
     def make_course(self):
         self.download()
         self.run(f"init biology --from downloads {TERM}")
+
+    def edit_settings(self, old, new):
+        settings = Path("biology/course.toml")
+        settings.write_text(settings.read_text().replace(old, new))
 
     def add_settings(self, text):
         with Path("biology/course.toml").open("a") as settings:
@@ -195,26 +207,37 @@ def test_connecting(reader):
 
 
 def test_downloads(reader):
-    reader.download()
+    reader.make_course()
     Path("Grades.csv").write_text(Path("downloads/Grades.csv").read_text().replace("90.00", "91.00"))
     # These two answer questions that this class does not raise.
     assert "Lab 4" in reader.follow("docs/exports.md", leave_out=["left:", "week:"])
 
 
-@pytest.mark.parametrize("page", ["marks", "syllabus", "reminders", "console", "troubleshooting", "privacy"])
+@pytest.mark.parametrize("page", ["marks", "reminders", "console", "troubleshooting", "privacy"])
 def test_a_page_about_a_running_course(reader, page):
     reader.make_course()
     reader.run("invite biology")
     reader.follow(f"docs/{page}.md")
 
 
+def test_the_syllabus(reader):
+    reader.make_course()
+    reader.run("answer biology marks yes")
+    filled = "title,weight,pass_mark\nEssay,20,50\n" + "".join(f"Lab {n},20,\n" for n in range(1, 5))
+    fill_in = partial(Path("syllabus.csv").write_text, filled)
+    printed = reader.follow("docs/syllabus.md", before={"syllabus biology --from": fill_in})
+    assert re.search(r"s001 +72(\.0+)? +80", printed)
+
+
 def test_writing_first(reader):
     reader.make_course()
     reader.run("answer biology marks yes")
-    link = re.search(r"s010.*start=(\S+)", reader.run("invite biology").out)[1]
     reader.run("draft biology")
-    print(link)
-    reader.follow("docs/writing.md")
+    runtime = new_runtime(Config())
+    with runtime.work() as work:
+        students = work.session.exec(select(Enrolment.id).where(Enrolment.role == STUDENT)).all()
+    join(runtime, students)
+    assert "Jun Nobody" in reader.follow("docs/writing.md")
 
 
 def test_changing_the_wording(reader):
@@ -228,12 +251,7 @@ def test_a_course_with_no_telegram(reader):
     reader.set_up_mail()
     reader.set(**reader.start(FakeWeCom()).environment)
     Path("students.csv").write_text("student_id,name,email,wecom_id\ns001,Ada Example,ada@example.org,ada\n")
-
-    def add_wecom():
-        settings = Path("biology/course.toml")
-        settings.write_text(settings.read_text().replace('["email"]', '["email", "wecom"]'))
-
-    reader.follow("docs/channels.md", before={"invite biology --wecom": add_wecom})
+    reader.follow("docs/channels.md")
 
 
 def test_running_a_server(reader, tmp_path):
@@ -266,8 +284,16 @@ def test_a_study(reader):
     save("forms.csv", {"consent": "yes"})
     save("paper.csv", {"effort": steps, "load": steps})
     save("answers.csv", {"b1": steps, "b2": steps[::-1]})
-    consent = {"study analyze": lambda: reader.run("study consent biology forms.csv --version made-up")}
-    reader.follow(page, leave_out=["purge"], before=consent)
+
+    def swap_sections():
+        reader.edit_settings(design, design.replace('["A"]', '["X"]').replace('["B"]', '["A"]'))
+        reader.edit_settings('["X"]', '["B"]')
+
+    by_hand = {
+        "study analyze": lambda: reader.run("study consent biology forms.csv --version made-up"),
+        "study assign biology --correct": swap_sections,
+    }
+    reader.follow(page, leave_out=["purge"], before=by_hand)
     assert Path("study-report.html").exists() and Path("study-export/codebook.csv").exists()
     reader.run(next(words for words in shown_commands(page) if "purge" in words))
 
