@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache, cached_property
+from itertools import starmap
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -45,7 +46,7 @@ class Record(NamedTuple):
 
     @classmethod
     def from_json(cls, stored: Sequence[Any]) -> Self:
-        return cls(tuple(Result(*result) for result in stored[0]), stored[1])
+        return cls(tuple(starmap(Result, stored[0])), stored[1])
 
     def marks(self) -> Self:
         """Only the marks, and the lack of one where marking is over."""
@@ -54,9 +55,10 @@ class Record(NamedTuple):
 
     def within(self, let_out: Self) -> Self:
         """Without any of its `marks` that those of an earlier record don't have, or have otherwise."""
+        told = {result[:-1] for result in let_out.results}  # All but `extended_to`.
         results = (
-            Result(result.title, UNTOLD[result.progress], extended_to=result.extended_to)
-            if result.progress in UNTOLD and result._replace(extended_to="") not in let_out.results
+            Result(result.title, UNTOLD[result.progress], None, "", result.extended_to)
+            if result.progress in UNTOLD and result[:-1] not in told
             else result
             for result in self.results
         )

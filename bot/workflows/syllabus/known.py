@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,10 +32,16 @@ class Known:
     student: Enrolment
     record: "Record"
     """With every confirmed mark. For staff."""
-    own_record: "Record"
-    """With only the marks that a released draft has let out to them."""
+    let_out: str | None
+    """The stored record of the last draft that was released to them."""
     uncertain: bool
     """The files can't show that they have not handed something in."""
+
+    @cached_property
+    def own_record(self) -> "Record":
+        """With only the marks that a released draft has let out to them."""
+        told = self.record.from_json(json.loads(self.let_out) if self.let_out else ((), True))
+        return self.record.within(told)
 
 
 def reading_of(work: Work, course: CourseRun) -> Reading | None:
@@ -100,12 +106,10 @@ def known_of(work: Work, *whose: ColumnElement[bool]) -> list[Known]:
         .where(Coursework.record != "", ~col(Enrolment.unidentified), *whose)
         .order_by(col(Enrolment.id))
     )
-    found = []
-    for student, stored, uncertain, released in work.session.exec(rows):
-        record = Record.from_json(json.loads(stored))
-        told = Record.from_json(json.loads(released)) if released else Record(exact=True)
-        found.append(Known(student, record, record.within(told), uncertain))
-    return found
+    return [
+        Known(student, Record.from_json(json.loads(stored)), released, uncertain)
+        for student, stored, uncertain, released in work.session.exec(rows)
+    ]
 
 
 def under_syllabus(work: Work, course: CourseRun, known: Known, record: "Record") -> "Student":

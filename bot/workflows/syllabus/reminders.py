@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Literal
 from sqlmodel import col, select
 
 from bot.outbox.audience import chosen_languages, is_current_student, reachable
-from bot.outbox.queue import enqueue
+from bot.outbox.queue import message_row
 from bot.store.coursework import Reading
+from bot.store.database import insert_new
 from bot.store.drafts import Adjustment, Draft
 from bot.store.messages import Message, Purpose, State
 from bot.store.people import CourseRun, Enrolment, Recipient
@@ -94,6 +95,7 @@ def remind_of_deadlines(work: Work, course: CourseRun) -> None:
     reading.reminded = this_round
     reminded = _reminded_on(work, course, yesterday)
     languages, midnight = chosen_languages(work.session, course), course.calendar.moment(today + DAY)
+    rows = []
     for student, open_tasks in tasks_of(work, course, reading, audience_of(work, course)):
         first_day = today if student.id in reminded or yesterday <= lost_until else yesterday
         tasks = tuple(task for task in open_tasks if first_day <= reminder_day(task.deadline) <= today)
@@ -102,7 +104,7 @@ def remind_of_deadlines(work: Work, course: CourseRun) -> None:
         language = languages.get(student.student_id or "", course.settings.language)
         letter = work.runtime.compose(Recipient(course, language, student.id, None), Reminder(tasks, now))
         first = course.calendar.moment(tasks[0].deadline.date(), tasks[0].deadline.time())
-        enqueue(
+        row = message_row(
             work,
             f"deadline:{today}:{student.id}",
             Purpose.DEADLINE,
@@ -113,6 +115,8 @@ def remind_of_deadlines(work: Work, course: CourseRun) -> None:
             week=present_week(work, course),
             expires_at=min(midnight, first - LEAST_NOTICE / 2),
         )
+        rows.append(row)
+    insert_new(work.session, Message, rows)
 
 
 def audience_of(work: Work, course: CourseRun) -> list[Known]:

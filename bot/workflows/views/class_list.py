@@ -278,17 +278,15 @@ def _order(selection: Selection, titles: Sequence[str]) -> list[Any]:
 def _class_rows(
     permit: Permit, found: Sequence[tuple[Enrolment, Entry | None, bool, Coursework | None]]
 ) -> list[ClassRow]:
-    import numpy as np
+    stored = {str(student.student_id): work.record for student, _, _, work in found if work and work.record}
+    records, standings = {}, {}
+    if stored:
+        # The service loads numpy only for a course that has a syllabus.
+        import numpy as np
 
-    from engine.standing.student import Record, ledger_from
+        from engine.standing.student import Record, ledger_from
 
-    records = {
-        str(student.student_id): Record.from_json(json.loads(work.record))
-        for student, _, _, work in found
-        if work and work.record
-    }
-    standings = {}
-    if records:
+        records = {who: Record.from_json(json.loads(record)) for who, record in stored.items()}
         syllabus = syllabus_of(reading_of(permit.work, permit.course))
         now = None if syllabus.unchecked else permit.course.calendar.local(permit.work.now)
         exact = np.array([record.exact for record in records.values()])
