@@ -126,5 +126,13 @@ def proposed_syllabus(syllabus: Syllabus, gradebook: Gradebook) -> Syllabus:
         for title in work.titles:
             if RESIT.search(title) and title != work.title and title_key(title) not in known:
                 added[title] = Assessment(exam=exam, resit_of=work.title)
-    groups = {one.group: Group() for one in added.values() if one.group} | syllabus.groups
-    return syllabus.model_copy(update={"groups": groups, "assessments": syllabus.assessments | added})
+    groups = {one.group: Group() for one in added.values() if one.group}
+    # A download may state one lab's deadline and nothing more. That lab belongs with the others.
+    regrouped = {
+        title: one.model_copy(update={"group": stems[title]})
+        for title, one in syllabus.assessments.items()
+        if stems.get(title) in groups.keys() - syllabus.groups.keys()
+        and not (one.group or one.weight is not None or one.exam or one.resit_of)
+    }
+    assessments = syllabus.assessments | regrouped | added
+    return syllabus.model_copy(update={"groups": groups | syllabus.groups, "assessments": assessments})

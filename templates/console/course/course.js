@@ -28,3 +28,8 @@ for (const form of document.querySelectorAll("form.drop")) {
 for (const select of document.querySelectorAll("select[name=timezone]")) {
   select.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
 }
+// Filling in a piece of work adds it to the syllabus.
+addEventListener("input", ({ target }) => {
+  const tick = target.closest("fieldset.work")?.querySelector("legend input");
+  if (tick && tick !== target) tick.checked = true;
+});

@@ -13,7 +13,8 @@ from bot.workflows.syllabus import editing
 
 def course_syllabus(visit: Visit) -> Later:
     def then(visit: Visit, view: editing.SyllabusView) -> Show:
-        return show(visit, "syllabus", view=view, form=syllabus_form.laid_out(view))
+        laid_out = syllabus_form.laid_out(view, visit.course.settings.syllabus)
+        return show(visit, "syllabus", view=view, form=laid_out)
 
     return Later(editing.view_syllabus(visit.actor), then)
 

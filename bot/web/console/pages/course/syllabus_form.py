@@ -4,7 +4,7 @@ The form carries what it showed as set. Only what differs from that is written. 
 states goes on following the platform, and a colleague's change to another field is not undone.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 
@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from bot.web.console.visit import Visit
 from bot.workflows.refusal import RefusedError
 from bot.workflows.syllabus.editing import SyllabusView
-from engine.course.syllabus import Assessment, Group, title_key
+from engine.course.syllabus import Assessment, Group, Syllabus, title_key
 from engine.folder.syllabus.changes import (
     ADD,
     HIDDEN,
@@ -35,17 +35,19 @@ class Row:
     name: str
     """Empty in a spare row."""
     cells: Cells
-    listed: bool = False
-    """It is in the syllabus, and not only proposed."""
+    ticked: bool = False
+    """It is in the syllabus, or saving the form will put it there."""
 
 
 @dataclass(frozen=True)
 class Shown:
-    """By name, the cells of the rows that were listed."""
+    """By name, the cells of what was in the syllabus."""
 
     pass_mark: str
     assessments: dict[str, Cells]
     groups: dict[str, Cells]
+    offered: dict[str, Cells]
+    """The work that was only proposed."""
 
 
 @dataclass(frozen=True)
@@ -54,22 +56,33 @@ class Form:
     assessments: list[Row]
     groups: list[Row]
     shown: str
+    is_proposal: bool
+    """Neither staff nor a platform has said what counts. A deadline in a download does not say so."""
 
 
 _SHOWN = TypeAdapter(Shown)
 
 
-def laid_out(view: SyllabusView) -> Form:
+def laid_out(view: SyllabusView, own: Syllabus) -> Form:
+    """`own` is the part that staff have set."""
     now, proposed = view.syllabus, view.proposed
+    weights = [work.weight for work in now.assessments.values()]
+    weights += [group.weight for group in now.groups.values()]
+    is_proposal = not own.assessments and not any(weights)
     works = [
-        Row(title, _of_work(each), title in now.assessments) for title, each in proposed.assessments.items()
+        Row(title, _of_work(each), is_proposal or title in now.assessments)
+        for title, each in proposed.assessments.items()
     ]
-    groups = [Row(name, _of_group(each), name in now.groups) for name, each in proposed.groups.items()]
-    listed = ({row.name: row.cells for row in rows if row.listed} for rows in (works, groups))
-    shown = Shown(_cell(now.pass_mark), *listed)
+    groups = [Row(name, _of_group(each)) for name, each in proposed.groups.items()]
+    shown = Shown(
+        _cell(now.pass_mark),
+        {title: _of_work(each) for title, each in now.assessments.items()},
+        {name: _of_group(each) for name, each in now.groups.items()},
+        {row.name: row.cells for row in works if row.name not in now.assessments},
+    )
     works += [Row("", _of_work(Assessment()))] * SPARE_ROWS
     groups += [Row("", _of_group(Group()))] * SPARE_ROWS
-    return Form(shown.pass_mark, works, groups, _SHOWN.dump_json(shown).decode())
+    return Form(shown.pass_mark, works, groups, _SHOWN.dump_json(shown).decode(), is_proposal)
 
 
 def changes_in(visit: Visit) -> list[SyllabusChange]:
@@ -77,11 +90,15 @@ def changes_in(visit: Visit) -> list[SyllabusChange]:
         shown = _SHOWN.validate_json(visit.text("shown"))
     except ValidationError:
         raise RefusedError("setup.changed_meanwhile") from None
-    works = {
-        title: {key: _typed(visit, key, row) for key in KEYS}
-        for row, title in _named(visit, "title")
-        if visit.text(f"counts-{row}")
-    }
+    works = {}
+    for row, title in _named(visit, "title", KEYS):
+        cells = {key: _typed(visit, key, row) for key in KEYS}
+        if visit.text(f"counts-{row}"):
+            works[title] = cells
+        elif title in shown.offered and any(
+            cells[key] not in ("", shown.offered[title].get(key)) for key in KEYS
+        ):
+            raise RefusedError("setup.not_ticked", title=title)
     # A resit or a group can be named only once what it refers to is there.
     changes = [SyllabusChange(title, ADD) for title in works if title not in shown.assessments]
     for title, cells in works.items():
@@ -89,7 +106,7 @@ def changes_in(visit: Visit) -> list[SyllabusChange]:
             raise RefusedError("setup.closes_too_early", title=title)
         changes += _differences(title, shown.assessments.get(title, {}), cells)
     in_use = {title_key(cells["group"]) for cells in works.values()}
-    for row, name in _named(visit, "group_name"):
+    for row, name in _named(visit, "group_name", OF_GROUPS):
         cells = {key: visit.text(f"{key}-{row}") for key in OF_GROUPS}
         differences = _differences(name, shown.groups.get(name, {}), cells)
         if differences and name not in shown.groups and title_key(name) not in in_use:
@@ -110,15 +127,17 @@ def _minute(typed: str) -> str:
     return typed if " " in typed else f"{typed} 23:59"
 
 
-def _named(visit: Visit, field: str) -> Iterator[tuple[str, str]]:
-    """The number and the name of each row that has one."""
+def _named(visit: Visit, field: str, keys: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """The number and the name of each row that has one. A row without one must have its `keys` empty."""
     seen = set()
-    for key in visit.sent.form:
-        if key.startswith(f"{field}-") and (name := visit.text(key)):
+    for row in (key.removeprefix(f"{field}-") for key in visit.sent.form if key.startswith(f"{field}-")):
+        if name := visit.text(f"{field}-{row}"):
             if title_key(name) in seen:
                 raise RefusedError("setup.named_twice", name=name)
             seen.add(title_key(name))
-            yield key.removeprefix(f"{field}-"), name
+            yield row, name
+        elif any(_typed(visit, key, row) for key in keys):
+            raise RefusedError("setup.unnamed_row")
 
 
 def _typed(visit: Visit, key: str, row: str) -> str:
