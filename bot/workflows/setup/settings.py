@@ -56,10 +56,11 @@ def change_settings(
         raise RefusedError("setup.changed_meanwhile")
     topic_edits, topics = _retitled(before.topics, themes)
     after = checked_settings(work.runtime.config, before.model_copy(update={"topics": topics}), typed)
-    if abs((Calendar.of(after).start - course.calendar.start).days) > MOVED_START_DAYS and last_released(
-        work, course
-    ):
-        raise RefusedError("setup.start_is_fixed")
+    if sent := last_released(work, course):
+        if abs((Calendar.of(after).start - course.calendar.start).days) > MOVED_START_DAYS:
+            raise RefusedError("setup.start_is_fixed")
+        if after.weeks < min(sent.week, before.weeks):
+            raise RefusedError("setup.too_few_weeks", week=sent.week)
     changed = (key for key in typed if getattr(after, key) != getattr(before, key))
     edits = [*(Put((key,), _as_written(getattr(after, key))) for key in changed), *topic_edits]
     if edits:
