@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, and_
 from sqlmodel import col, func, select, update
 
 from bot.store.messages import RESEARCH, WEEKLY, Attempt, Message, Purpose, State
-from bot.store.people import CourseRun, Enrolment
+from bot.store.people import Address, CourseRun, Enrolment, Link
 from bot.store.work import Work
 from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.courses.find_student import Who, student_meant
@@ -69,6 +69,9 @@ def resend(permit: Permit, who: Who, message_id: int | None = None) -> Enrolment
         message.any_hour = False
     if message.purpose != Purpose.INVITATION:
         message.address_id = None
+    # A mailbox that bounced may have been put right. If not, the message fails again and stays in sight.
+    theirs_to_try = select(Link.address_id).where(Link.enrolment_id == student.id)
+    permit.session.exec(update(Address).where(col(Address.id).in_(theirs_to_try)).values(blocked_at=None))
     return student
 
 
