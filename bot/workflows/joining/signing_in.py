@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlmodel import col, delete, func, select, update
 
@@ -167,3 +167,15 @@ def drop_expired(runtime: Runtime) -> None:
             work.session.exec(delete(table).where(col(table.expires_at) <= work.now))
         read = (col(PostedForm.at) <= work.now - OUTCOME_KEPT) & (col(PostedForm.outcome) != "")
         work.session.exec(update(PostedForm).where(read).values(outcome=""))
+
+
+def form_posted_since(work: Work, course_id: int, since: datetime) -> bool:
+    """Whether any of a course's staff has been at work in the console."""
+    posted = (
+        select(PostedForm.id)
+        .join(ConsoleSession)
+        .join(Link, col(Link.address_id) == ConsoleSession.address_id)
+        .join(Enrolment)
+        .where(Enrolment.course_id == course_id, Enrolment.role == STAFF, PostedForm.at > since)
+    )
+    return work.session.exec(posted.limit(1)).first() is not None

@@ -15,6 +15,7 @@ from bot.store.work import Runtime, Work
 from bot.workflows.courses.open import lock_course, reread_settings
 from bot.workflows.courses.questions import file_questions
 from bot.workflows.courses.roster import roster_mark, sync_roster
+from bot.workflows.joining.signing_in import form_posted_since
 from bot.workflows.notices import notify_staff, tell_staff, withdraw_notices
 from bot.workflows.platforms.schedule import awaits_pull
 from bot.workflows.requests.passing_on import follow_up_requests
@@ -38,6 +39,8 @@ from engine.files.fingerprint import fingerprint
 log = logging.getLogger(__name__)
 SETTLE = timedelta(minutes=3)
 """How long the folder must lie still, so that uploads close together make one draft."""
+EDITING = timedelta(minutes=10)
+"""How long after their last form staff are taken to be still in the console."""
 RETRY = timedelta(minutes=30)
 ASK_FOR_FILES_AHEAD = timedelta(hours=24)
 
@@ -162,7 +165,7 @@ def _move(work: Work, course: CourseRun, draft: Draft) -> None:
         if work.now >= send_time(course.settings, draft.week):
             release(work, course, draft)
     elif stage.unseen or not (draft.announced_at or draft.approved_at):
-        if _staff_awake(work, course):
+        if _staff_awake(work, course) and not _being_edited(work, course, draft):
             _announce(work, course, draft)
     elif stage.goes_at and stage.goes_at <= work.now:
         release(work, course, draft)
@@ -171,6 +174,12 @@ def _move(work: Work, course: CourseRun, draft: Draft) -> None:
             notify_staff(work, course, f"sample:{draft.id}", rehearsed(work, draft))
     elif stage.name in ("waiting", "doubtful") and _overdue(work, course, draft):
         notify_staff(work, course, f"overdue:{draft.id}", partial(digest, work, course, draft, overdue=True))
+
+
+def _being_edited(work: Work, course: CourseRun, draft: Draft) -> bool:
+    """Each save in the console makes a new draft. Staff get one digest, when they stop."""
+    revised = draft.drafted_revision > 1 and draft.announced_at is None
+    return revised and form_posted_since(work, course.id, work.now - EDITING)
 
 
 def _announce(work: Work, course: CourseRun, draft: Draft) -> None:

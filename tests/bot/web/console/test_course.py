@@ -173,6 +173,80 @@ async def test_the_syllabus_is_written_as_typed_and_its_reminders_can_be_seen_an
     assert not read_settings(bio.folder).deadline_reminders
 
 
+async def test_a_deadline_in_one_download_leaves_the_whole_proposal_ticked_and_nothing_typed_is_dropped(term):
+    tess, course = await made(term)
+    gradebook = (
+        "First name,Last name,ID number,Email address,"
+        + ",".join(f"Assignment: {title} (Real)" for title in ("Lab 1", "Lab 2", "Essay"))
+        + ",Course total (Real)\nAda,Made-up,s1,ada@example.edu,10,12,60,82\n"
+    )
+    worksheet = (
+        "Identifier,Full name,Email address,Status,Due date,Grade,Maximum grade,Grade can be changed\n"
+        "Participant 1,Ada Made-up,ada@example.edu,Submitted for grading - Graded,"
+        '"Friday, 5 February 2027, 5:00 PM",12.00,20.00,Yes\n'
+    )
+    await upload(
+        tess, ("BIO Grades.csv", gradebook.encode()), ("Grades-BIO-Lab 2-17.csv", worksheet.encode())
+    )
+    page = await tess.open("course_syllabus")
+    assert page.texts(".work > legend label") == ["Lab 2", "Lab 1", "Essay"] and "2027-02-05" in page.html
+    for typed, said in (
+        ({"counts-3": "", "weight-3": "60"}, "“Essay” is filled in but not ticked"),
+        ({"weight-new1": "60"}, "has no name"),
+        ({"group_weight-new1": "60"}, "has no name"),
+    ):
+        assert said in (await tess.press("Confirm the syllabus", **typed)).refusal
+        await tess.open("course_syllabus")
+    page = await tess.press("Confirm the syllabus", **{"counts-3": "", "group_weight-1": "100"})
+    own = read_settings(course.folder).syllabus.assessments
+    assert {title: (each.group, each.due) for title, each in own.items()} == {
+        "Lab 1": ("Lab", None),
+        "Lab 2": ("Lab", None),
+    }
+    assert page.texts(".work > legend .tag") == ["Tick to add it"]
+
+
+async def test_the_term_cannot_end_before_a_week_that_has_gone_out(term, bio):
+    await term.send_week(bio, 3, bio.tutor)
+    tutor = await signed_in(term.runtime, bio)
+    await tutor.open("course_settings")
+    assert "week 3 have gone out" in (await tutor.press("Save the settings", weeks="2")).refusal
+    assert "Saved" in (await tutor.press("Save the settings", weeks="3")).outcome
+
+
+async def test_a_run_of_saves_brings_one_digest_when_it_ends(term, bio):
+    def digests():
+        return sum("encouragement" in message.text for message in bio.tutor.messages)
+
+    await term.settle()
+    tutor, before = await signed_in(term.runtime, bio), digests()
+    for contact in ("Dr One", "Dr Two", "Dr Three"):
+        await tutor.open("course_settings")
+        await tutor.press("Save the settings", contact=contact)
+        await term.wait(minutes=4)
+    assert digests() == before > 0
+    await term.wait(minutes=7)
+    assert digests() == before + 1
+
+
+async def test_resend_tries_an_address_that_bounced(campus):
+    student, _ = campus.enrol(channels=["email"])
+    await campus.join("email", student)
+    tutor = await signed_in(campus.runtime, campus.course)
+    campus.mail.block(student.handles["email"])
+    await tutor.open("write", student=student.id)
+    await tutor.press("See who gets it", text="Made-up words")
+    report = (await tutor.press("Send to 1 student")).url
+    for _ in range(2):
+        await campus.term.exchange()
+        assert not campus.inbox(student, "email", "Made-up words")
+        await tutor.open(report)
+        await tutor.press("Send again")
+    campus.mail.blocked.clear()
+    await campus.term.exchange()
+    assert len(campus.inbox(student, "email", "Made-up words")) == 1
+
+
 async def test_students_and_colleagues_are_invited_once_and_removed(campus):
     term, mail = campus.term, campus.mail
     tess, course = await made(term, **{"channel-telegram": "", "channel-email": "1"})
