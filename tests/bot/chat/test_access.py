@@ -23,6 +23,8 @@ def everything_about(term, course):
             if name not in CHATTER
         }
         ours = {row["id"] for row in rows["enrolment"] if row["course_id"] == course.id}
+        addresses = {row["address_id"] for row in rows["link"] if row["enrolment_id"] in ours}
+    rows["signinlink"] = [row for row in rows["signinlink"] if row["address_id"] in addresses]
     for name, found in rows.items():
         key = "id" if name == "courserun" else "course_id"
         rows[name] = [
@@ -129,13 +131,19 @@ async def test_every_staff_command_works_and_is_in_the_audit_trail(term, busy):
         "note": "s001 Hi",
         "reply": "s001 Hi",
         "contact": "s001 Rang",
+        "extend": "s001 Essay: 2027-03-12",
     }
     for name in STAFF_COMMANDS:
         reply = await term.say(busy.tutor, f"/{name} {arguments.get(name, '')}")
         assert "went wrong" not in reply.text
     trail = term.operate(busy, audit_trail)[-len(STAFF_COMMANDS) :]
     assert [(actor, action, student) for _, actor, action, student, *_ in trail] == [
-        (f"telegram:{busy.tutor.id}", name, "s001" if name in arguments else None) for name in STAFF_COMMANDS
+        (
+            f"telegram:{busy.tutor.id}",
+            {"write": "groups"}.get(name, name),
+            "s001" if name in arguments else None,
+        )
+        for name in STAFF_COMMANDS
     ]
     assert set(STAFF_COMMANDS) < set(busy.tutor.commands)
-    assert not set(STAFF_COMMANDS) - {"resume"} & set(busy.students["s001"].commands)
+    assert not set(STAFF_COMMANDS) - {"resume", "reminders"} & set(busy.students["s001"].commands)
