@@ -8,7 +8,6 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, case
 from sqlmodel import col, func, select
 
-from bot.outbox.gate import BLOCKED
 from bot.store.messages import Contact, Message, Purpose, State, Writing
 from bot.store.people import CourseRun, Enrolment
 from bot.store.work import Work
@@ -118,7 +117,7 @@ def _report(work: Work, writing: Writing, wanted: PageWanted) -> WritingReport:
     sent = _summary(work, writing)
     page, in_trouble = wanted.among(sent.outcomes.total()), col(Message.state).in_(TROUBLE)
     place = case((in_trouble, 0), (col(Message.state) == State.SENT, 2), else_=1)
-    can_resend = in_trouble & (col(Message.expires_at) > work.now) & (col(Message.reason) != BLOCKED)
+    can_resend = in_trouble & (col(Message.expires_at) > work.now)
     rows = select(Message.id, Enrolment, OUTCOME, can_resend)
     rows = rows.join(Enrolment).where(_copies_of(writing)).order_by(place, col(Message.id))
     copies = [Copy(*row) for row in work.session.exec(rows.offset(page.offset).limit(page.size))]
