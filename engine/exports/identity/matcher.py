@@ -258,7 +258,7 @@ class Matcher:
             more = " or another student" if len(could) > MOST_OFFERED else ""
             findings.ask(
                 f"who:{person.label}",
-                f"{file.name} names {person}, who is not in the class. "
+                f"{file.path.name} names {person}, who is not in the class. "
                 f"Is that {self._names(could)}{more}, for whom no log shows any activity?",
                 *choices,
                 *([nobody] if len(open_ones) > 1 else []),
@@ -275,13 +275,13 @@ class Matcher:
         how = how if keyed else "Only a download with ids or e-mail addresses can tell them apart."
         choices = [Choice("Can't tell: leave it blank", ("exports", "aliases", person.label), "")]
         choices += [*self._choices(person, could), _not_a_student(person)] if keyed else []
-        text = f"{file.name} names {person}, who could be {self._names(could)}. Who is it? {how}"
+        text = f"{file.path.name} names {person}, who could be {self._names(could)}. Who is it? {how}"
         findings.ask(f"who:{person.label}", text.strip(), *choices)
 
     def _ask_whether(
         self, file: Download, person: Person, alike: set[int], findings: FindingsBuilder
     ) -> None:
-        text = f"{file.name} names {person}, who is not in the class. Is that {self._names(alike)}?"
+        text = f"{file.path.name} names {person}, who is not in the class. Is that {self._names(alike)}?"
         findings.ask(f"who:{person.label}", text, *self._choices(person, alike), _not_a_student(person))
 
     def _choices(self, person: Person, students: set[int]) -> list[Choice]:

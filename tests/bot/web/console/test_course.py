@@ -108,6 +108,17 @@ async def test_each_file_is_filed_or_refused_by_itself_and_only_an_upload_can_be
     assert not list(course.folder.glob("exports/*")) and read_settings(course.folder)
 
 
+async def test_a_large_drop_is_summed_up_in_a_note_that_takes_the_focus(term):
+    tess, _ = await made(term)
+    gradebook = "First name,Last name,ID number,Email address,Assignment: Lab {} (Real),Course total (Real)\n"
+    gradebook += "Ada,Made-up,s1,ada@example.edu,10,10\n"
+    page = await upload(tess, *((f"BIO Grades {n}.csv", gradebook.format(n).encode()) for n in range(1, 5)))
+    assert page.texts("[autofocus]") == [page.outcome] and "4 files were read" in page.outcome
+    assert "BIO Grades" not in page.outcome
+    names = {node.attributes["aria-label"] for node in page.tree.css(".asking summary")}
+    assert names == {f"Remove: BIO Grades {n}.csv" for n in range(1, 5)}
+
+
 async def test_a_file_past_the_chats_limit_is_taken(term):
     tess, course = await made(term)
     rows = "".join(f"s{n},Made-up {n},{'x' * 22_000}\n" for n in range(1000))
@@ -120,6 +131,7 @@ async def test_settings_keep_comments_and_are_drafted_with_no_wait(term, bio):
     await term.settle()
     tutor, before = await signed_in(term.runtime, bio), week_3(term, bio).revision
     stale = await tutor.open("course_settings")
+    assert stale.texts("[name=send_day] option")[0] == "Tuesday (day 2 of each week)"
     typed = {
         "contact": "Dr New",
         "break-9": "",

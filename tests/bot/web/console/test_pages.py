@@ -189,3 +189,10 @@ async def test_no_page_loads_a_heavy_library(taught):
     root = Path(bot.__file__).parent.parent
     loaded = subprocess.check_output([sys.executable, "-c", RESIDENT], cwd=root, text=True).split()
     assert not {"pandas", "torch", "matplotlib"} & set(loaded)
+
+
+async def test_namesakes_in_a_cluster_can_be_told_apart(taught):
+    for student_id in taught.ids:
+        rename(taught, student_id, "Wei Made-up")
+    names = (await taught.tutor.open("clusters_page")).texts(".names li")
+    assert len(set(names)) == len(names) > 1
