@@ -9,13 +9,16 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from engine.course.export_settings import ScaleSettings
 from engine.course.titles import pattern_of
 from engine.errors import InputError
 from engine.names import name_keys
 from engine.short_list import some
+
+if TYPE_CHECKING:
+    # Every command imports this module, and `headway --help` should not wait for pydantic.
+    from engine.course.export_settings import ScaleSettings
 
 KEY = "marks"
 TAG = "§"
@@ -110,7 +113,7 @@ class MarkedItem:
     highest: float | None = None
     """The highest mark, where the maximum is a guess from it."""
     scale_name: str = ""
-    scale: ScaleSettings | None = None
+    scale: "ScaleSettings | None" = None
     titled_by_file: bool = False
     """No file gives its title, so that is taken from a file's name."""
     marking_over: bool = False
@@ -210,7 +213,7 @@ class Confirmation:
                 together = each_column("separate", False, (*item.versions, *other.versions))
                 return [*together, *each_column("counts_as", other.title, item.versions)]
             case Aspect.STEPS | Aspect.PASS:
-                scale = _changed_scale(item.scale or ScaleSettings(), change.aspect, value)
+                scale = _changed_scale(item.scale, change.aspect, value)
                 return [scale_edit(item.scale_name or item.title, scale)]
             case Aspect.HIDDEN_FROM | Aspect.EXCUSED:
                 ids = list(
@@ -282,7 +285,7 @@ def _digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:8]
 
 
-def scale_edit(name: str, scale: ScaleSettings) -> Edit:
+def scale_edit(name: str, scale: "ScaleSettings") -> Edit:
     steps = {step: typed_number(f"{value:.2f}") for step, value in scale.steps.items()}
     parts = {"steps": steps, "passing": scale.passing, "blank": list(scale.blank)}
     return Edit(("exports", "scales", name), {key: part for key, part in parts.items() if part})
@@ -296,8 +299,11 @@ def typed_number(text: str) -> int | float:
     return math.floor(number) if number.is_integer() else number
 
 
-def _changed_scale(scale: ScaleSettings, aspect: Aspect, value: str) -> ScaleSettings:
+def _changed_scale(scale: "ScaleSettings | None", aspect: Aspect, value: str) -> "ScaleSettings":
     """Steps are typed lowest first, as "Fail, Pass, Merit" or with values, as "Fail = 0, Pass = 60"."""
+    from engine.course.export_settings import ScaleSettings
+
+    scale = scale or ScaleSettings()
     steps, passing = scale.steps, value
     if aspect is Aspect.STEPS:
         parts = [part.partition("=") for part in re.split(r"[;；，]|(?<!\d),|,(?!\d)", value) if part.strip()]

@@ -7,6 +7,7 @@ from typing import Annotated, Self, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from engine.course.section import Section
+from engine.course.titles import title_key
 
 USUAL_PASS_MARK = 50.0
 END_OF_DAY = time(23, 59, 59)
@@ -43,11 +44,6 @@ Link = Annotated[str, AfterValidator(_link)]
 Points = Annotated[float, Field(ge=0, le=100)]
 LeastMark = Annotated[Points, AfterValidator(_no_fraction)]
 MOST_LINK_LETTERS, MOST_ADVICE_LETTERS = 300, 200
-
-
-def title_key(title: str) -> str:
-    """A title without what people vary: letter case and spacing."""
-    return "".join(title.casefold().split())
 
 
 def moment_of(deadline: datetime | date) -> datetime:

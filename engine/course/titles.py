@@ -3,9 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from engine.course.syllabus import title_key
-
 NUMBER = re.compile(r"\d+|#")
+
+
+def title_key(title: str) -> str:
+    """A title without what people vary: letter case and spacing."""
+    return "".join(title.casefold().split())
 
 
 def pattern_of(title: str) -> str:

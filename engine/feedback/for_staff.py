@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.course.gradebook import Gradebook, Progress
-from engine.course.syllabus import Syllabus, title_key
+from engine.course.syllabus import Syllabus
+from engine.course.titles import title_key
 from engine.feedback.content.outlook import setbacks_of
 from engine.feedback.levels import MARKS
 from engine.feedback.messages import Writer

@@ -9,10 +9,10 @@ import numpy as np
 from engine.course.calendar import Calendar
 from engine.course.gradebook import Gradebook, Progress
 from engine.course.settings import CourseSettings
-from engine.course.syllabus import moment_of, title_key
+from engine.course.syllabus import moment_of
 from engine.course.table import WeeklyTable
 from engine.course.timetable import worded_at
-from engine.course.titles import numbers_in
+from engine.course.titles import numbers_in, title_key
 from engine.short_list import some
 from engine.standing.ledger import Ledger
 from engine.standing.scheme import Flags, Floats, Scheme

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.course.gradebook import Gradebook, Progress, Work
-from engine.course.syllabus import Syllabus, moment_of, title_key
+from engine.course.syllabus import Syllabus, moment_of
+from engine.course.titles import title_key
 from engine.standing.arithmetic import ROUNDING, Marks, Standings, work_out
 from engine.standing.scheme import Flags, Floats, Scheme
 

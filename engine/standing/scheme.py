@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.course.syllabus import Assessment, Syllabus, title_key
+from engine.course.syllabus import Assessment, Syllabus
+from engine.course.titles import title_key
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]

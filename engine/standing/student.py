@@ -13,7 +13,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from engine.course.gradebook import Gradebook, Progress, Work
-from engine.course.syllabus import Syllabus, title_key
+from engine.course.syllabus import Syllabus
+from engine.course.titles import title_key
 from engine.standing.arithmetic import Standing
 from engine.standing.due import Task, next_deadlines, still_open, tasks
 from engine.standing.ledger import Ledger

@@ -25,7 +25,7 @@ from bot.workflows.syllabus.known import gets_feedback, known_of, reading_of, su
 from bot.workflows.views.hidden_arms import visible_in
 from bot.workflows.week.drafts import last_released, present_draft
 from bot.workflows.week.follow_up import unanswered_warning
-from engine.course.syllabus import title_key
+from engine.course.titles import title_key
 
 STUDENT, ALL, SECTION, CLUSTER = "student", "all", "section", "cluster"
 WARNED, SILENT, MISSED, FAILED = "warned", "silent", "missed", "failed"

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from engine.course.confirmation import Edit
 from engine.course.settings import SETTINGS_FILE
-from engine.course.syllabus import Assessment, Group, moment_of, title_key
-from engine.course.titles import titles_meant
+from engine.course.syllabus import Assessment, Group, moment_of
+from engine.course.titles import title_key, titles_meant
 from engine.errors import InputError
 from engine.folder.answers import Amendment, Put, with_edit
 from engine.short_list import some

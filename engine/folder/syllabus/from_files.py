@@ -11,9 +11,9 @@ from pydantic import ValidationError
 from engine.course.findings import Choice
 from engine.course.gradebook import Gradebook
 from engine.course.settings import CourseSettings
-from engine.course.syllabus import MOST_LINK_LETTERS, Assessment, Group, Syllabus, title_key
+from engine.course.syllabus import MOST_LINK_LETTERS, Assessment, Group, Syllabus
 from engine.course.table import WeeklyTable
-from engine.course.titles import NUMBER
+from engine.course.titles import NUMBER, title_key
 from engine.exports.course_files import CourseFiles
 from engine.exports.export import Group as StatedGroup
 from engine.exports.export import Item

@@ -12,7 +12,8 @@ from pydantic import BaseModel, ValidationError
 
 from engine.course.confirmation import Edit
 from engine.course.settings import CourseSettings, Topic
-from engine.course.syllabus import Assessment, Group, Syllabus, title_key
+from engine.course.syllabus import Assessment, Group, Syllabus
+from engine.course.titles import title_key
 from engine.errors import InputError
 from engine.exports.tables.dates import UnknownDateOrderError, moments
 from engine.exports.tables.read_tables import best_sheet, numbers, plain, read_bytes, read_sheets

@@ -13,7 +13,8 @@ from pydantic import TypeAdapter, ValidationError
 from bot.web.console.visit import Visit
 from bot.workflows.refusal import RefusedError
 from bot.workflows.syllabus.editing import SyllabusView
-from engine.course.syllabus import Assessment, Group, Syllabus, title_key
+from engine.course.syllabus import Assessment, Group, Syllabus
+from engine.course.titles import title_key
 from engine.folder.syllabus.changes import (
     ADD,
     HIDDEN,
