@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.course.gradebook import Gradebook
+from engine.course.gradebook import Gradebook, Progress
 from engine.course.signals import NAMES
 
 MAX_STUDENTS = 50_000
@@ -85,6 +85,21 @@ class WeeklyTable:
         """The signals that have any value."""
         known = np.asarray(~np.isnan(self.values).all(axis=(0, 1)))
         return tuple(name for name, present in zip(NAMES, known, strict=True) if present)
+
+    def as_marked(self, signal: str) -> NDArray[np.float64]:
+        """Students by weeks, for a chart. A step of a scale has the value that it adds to the grade.
+
+        `values` moves the steps for the predictor's sake, so there a "Not yet" that is worth 0 stands at 20.
+        """
+        book, values = self.gradebook, self.values[:, :, NAMES.index(signal)].copy()
+        for week in range(1, self.week + 1):
+            works = [at for at, work in enumerate(book.works) if (work.signal, work.week) == (signal, week)]
+            on_scale = (book.word[:, works] != "").any(axis=1) & ~np.isnan(values[:, week - 1])
+            if on_scale.any():
+                cells = np.ix_(on_scale, works)
+                scores = np.where(book.progress[cells] == Progress.NO_MARK, 0, book.score[cells].clip(0, 100))
+                values[on_scale, week - 1] = np.nanmean(scores, axis=1)
+        return values
 
     def up_to(self, week: int) -> Self:
         details = self.details[self.details["week"] <= week]

@@ -24,6 +24,14 @@ def test_words_get_values_and_a_pass_once(course):
     assert not course.put("week-02/g.csv", gradebook(both)).waiting()["Talk"].guesses
 
 
+def test_a_chart_shows_a_step_at_what_it_is_worth(course):
+    marks = {"Assignment: Poster (Real)": POSTER, "Assignment: Lab (Real)": [90, 70, 40, "-"]}
+    course.put("week-01/g.csv", gradebook(marks))
+    course.confirm("Poster: steps Not yet, Competent, Excellent", "Lab: maximum 100")
+    assert course.column("practical", 1)[:3] == [95, 67.5, 30]
+    assert course.told().table.as_marked("practical")[:3, 0].tolist() == [95, 60, 20]
+
+
 def test_a_word_with_no_value_is_blank_and_a_new_word_is_asked_about(course):
     words = ["Pass", "Fail", "No Record", "Pass"]
     course.put("week-01/g.csv", gradebook({"Assignment: Skills (Real)": words})).confirm()
