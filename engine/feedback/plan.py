@@ -112,8 +112,7 @@ def plan_week(
         assessment = assess(table, settings, model, with_gains=True, now=now, if_encouraged=mentioned)
         risks = _series(assessment.risk.astype(float).round(3), table.enrolled)
         progress = {
-            signal: _series(table.as_marked(signal).round(2), table.enrolled)
-            for signal in table.signals
+            signal: _series(table.as_marked(signal).round(2), table.enrolled) for signal in table.signals
         }
     tree, verdicts = growing.result(), np.asarray(assessment.verdict[rows], str)
     warned = verdicts[:, -1] == "warning"

@@ -27,7 +27,7 @@ def test_words_get_values_and_a_pass_once(course):
 def test_a_chart_shows_a_step_at_what_it_is_worth(course):
     marks = {"Assignment: Poster (Real)": POSTER, "Assignment: Lab (Real)": [90, 70, 40, "-"]}
     course.put("week-01/g.csv", gradebook(marks))
-    course.confirm("Poster: steps Not yet, Competent, Excellent", "Lab: maximum 100")
+    course.confirm("Poster: steps Not yet, Competent, Excellent", "Lab: out of 100")
     assert course.column("practical", 1)[:3] == [95, 67.5, 30]
     assert course.told().table.as_marked("practical")[:3, 0].tolist() == [95, 60, 20]
 
