@@ -117,7 +117,7 @@ async def test_a_dead_token_is_told_once_by_day_and_no_stale_week_is_drafted(ter
     for hour in (8, 12, 16):
         await at(term, biology, on(7, 0, hour))
     (notice,) = told(biology, "does not accept the token")
-    assert "headway connect" in notice and token not in notice and draft(term, biology) is None
+    assert "Connect the course again" in notice and token not in notice and draft(term, biology) is None
     biology.server.token = token
     await at(term, biology, on(7, 0, 20))
     assert draft(term, biology) and term.operate(biology, platform_status).failure is None
