@@ -6,10 +6,12 @@ import sqlite3
 from contextlib import asynccontextmanager, closing
 from datetime import datetime
 
+import pandas as pd
 import pytest
 import time_machine
 
 from bot.workflows.courses.open import open_course
+from engine.course.settings import read_settings
 from engine.errors import InputError
 from engine.wording import Wording
 from tests.support.term import MadeUpCourse, running_term, weekly
@@ -107,6 +109,30 @@ async def test_the_term_goes_on_from_the_database(released, tmp_path):
         await assert_nothing_lost(term, people)
         newcomer = term.server.user(77)
         assert "Made-up bio" in (await term.say(newcomer, f"/start {known['unused_link']}")).text
+
+
+async def test_the_rest_of_the_term_sends_each_week_once(released, tmp_path):
+    shutil.copy(released / "headway.db", tmp_path)
+    async with resumed_term(released, released / "bio") as (term, people, known):
+        await run_on(term, people, known, released)
+        course, table = term.courses[0], pd.read_csv(released / "weeks-to-5.csv")
+        later = range(6, read_settings(course.folder).weeks)
+        for week in later:
+            table = pd.concat([table, table[table["week"] == week - 3].assign(week=week)])
+            table.to_csv(course.folder / "weeks.csv", index=False)
+            await term.go_to(course, week)
+            await term.settle()
+            await term.say(people["tutor"], "/approve 0 anyway")
+            await term.go_to(course, week, days=1, hour=10)
+        receiving = [who for who in FEEDBACK_ARM if who != STOPPED]
+        sent = {(row.student_id, row.week) for row in term.record(course) if row.state == "sent"}
+        assert later and sent == {
+            (STOPPED, 3),
+            *((who, week) for who in receiving for week in (3, 4, 5, *later)),
+        }
+        assert {who: len(weekly(people[who])) for who in receiving} == dict.fromkeys(
+            receiving, 2 + len(later)
+        )
 
 
 async def test_the_term_goes_on_from_the_backup(released, tmp_path, headway, database_url):
