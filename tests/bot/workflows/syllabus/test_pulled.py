@@ -26,5 +26,5 @@ async def test_a_reminder_says_what_was_seen_and_when_and_follows_the_platforms_
     await at(term, course, on(12, 1, 9))
     await at(term, course, on(12, 3, 17))
     (final,) = reminders("002602")
-    assert "Our records are from Tuesday 2 February" in final and "no submission" not in final
+    assert "Our records were last updated on Tuesday 2 February" in final and "no submission" not in final
     assert not reminders("002601")

@@ -199,15 +199,19 @@ async def test_a_crash_is_reported_and_tried_again_later(term, bio):
 
 async def test_one_reminder_goes_to_those_who_have_not_answered(term, bio):
     await term.send_week(bio, 3, bio.tutor)
-    await term.press(bio.students["s001"], "Got it")
+    record = term.record(bio)
+    answers, silent, *_ = (row.student_id for row in record if row.verdict != "encouragement")
+    encouraged = next(row.student_id for row in record if row.verdict == "encouragement")
+    await term.press(bio.students[answers], "Got it")
     for days in (2, 3, 4, 5):
         await term.go_to(bio, 3, days=days, hour=11)
     reminders = [
-        sum("Just checking" in m.text for m in bio.students[key].messages) for key in ("s001", "s002")
+        sum("Just checking" in m.text for m in bio.students[key].messages)
+        for key in (answers, silent, encouraged)
     ]
-    assert reminders == [0, 1]
-    await term.press(bio.students["s002"], "Got it")
-    assert term.record(bio)[1].acknowledged_at == term.now
+    assert reminders == [0, 1, 0]
+    await term.press(bio.students[silent], "Got it")
+    assert next(row for row in term.record(bio) if row.student_id == silent).acknowledged_at == term.now
 
 
 async def test_an_approval_at_night_waits_for_the_morning(term, bio):
