@@ -170,7 +170,7 @@ def _survey(course: Path, week: int | None) -> "Course":
     from bot.cli.terminal import id_questions_in, runtime
     from bot.workflows.courses.reading import adopt_sent_marks
 
-    adopt_sent_marks(runtime(), course_id)
+    adopt_sent_marks(runtime(), course_id, course)
     found = survey(contents := read_contents(course), week)
     questions = (*id_questions_in(course_id, contents), *found.findings.questions)
     return replace(found, findings=replace(found.findings, questions=questions))

@@ -53,7 +53,8 @@ def test_every_message_prints_though_few_are_shown(headway, page, tmp_path):
 
 
 SHARED_PARTS = """
-{% from "pages/students.html" import message_card, reasons, risk_trend, searchable, student_row %}
+{% from "pages/students.html"
+   import message_card, reasons, risk_trend, searchable, student_row with context %}
 <meta charset="utf-8"><link rel="stylesheet" href="students.css">
 {% call searchable() %}{% for name in names %}
 {% call student_row("s%d" % loop.index, name, "warning", 0.6) %}
@@ -75,7 +76,7 @@ def test_the_shared_parts_need_nothing_inline_and_find_a_name_however_it_is_type
         "李 娜",
         "Mo Straße",
     ]
-    html = Wording().environment.from_string(SHARED_PARTS).render(names=names)
+    html = Wording().environment.from_string(SHARED_PARTS).render(names=names, locale="en")
     headers = {"Content-Type": "text/html", "Content-Security-Policy": "default-src 'self'"}
     page.route("**/", lambda route: route.fulfill(body=html, headers=headers))
     for name in ("students.css", "search.js"):

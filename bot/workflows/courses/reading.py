@@ -55,7 +55,7 @@ class FolderReader:
         from engine.folder.contents import read_contents
         from engine.folder.load import survey
 
-        adopt_sent_marks(self.runtime, self.course_id)
+        adopt_sent_marks(self.runtime, self.course_id, self.folder)
         contents = read_contents(self.folder)
         with suppress(NotCoveredError):
             return survey(contents, self.week)
@@ -73,11 +73,10 @@ class FolderReader:
         return self.open_in(self.survey())
 
 
-def adopt_sent_marks(runtime: Runtime, course_id: int) -> None:
+def adopt_sent_marks(runtime: Runtime, course_id: int, folder: Path) -> None:
     """Once, after an upgrade from 0.1.0: write the marks that it had sent to course.toml as confirmed."""
     with runtime.reading() as work:
-        course = work.session.get_one(CourseRun, course_id)
-        folder, sent = Path(course.folder), course.sent_unconfirmed
+        sent = work.session.get_one(CourseRun, course_id).sent_unconfirmed
     if not sent:
         return
     from engine.folder.sent_marks import confirm_sent_marks

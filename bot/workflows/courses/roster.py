@@ -43,10 +43,10 @@ def roster_mark(runtime: Runtime, folder_hash: str) -> str:
 
 def sync_roster(runtime: Runtime, course_id: int) -> None:
     """Enrol newcomers and mark leavers. It reads the folder only if that has changed."""
-    adopt_sent_marks(runtime, course_id)
     with runtime.reading() as work:
         course = work.session.get_one(CourseRun, course_id)
         folder, stored_hash = Path(course.folder), course.roster_hash
+    adopt_sent_marks(runtime, course_id, folder)
     if (seen := roster_mark(runtime, fingerprint(folder))) == stored_hash:
         return
 

@@ -15,13 +15,12 @@ from engine.course.syllabus import Assessment, Group, moment_of
 from engine.course.titles import title_key, titles_meant
 from engine.errors import InputError
 from engine.folder.answers import Amendment, Put, with_edit
+from engine.folder.syllabus.columns import OF_ASSESSMENTS, OF_GROUPS
 from engine.short_list import some
 
 if TYPE_CHECKING:
     from engine.folder.load import Course
 
-OF_ASSESSMENTS = ("group", "weight", "due", "late_until", "exam", "resit_of", "minimum", "link", "advice")
-OF_GROUPS = {"group_weight": "weight", "drop_lowest": "drop_lowest"}
 ADD, REMOVE, HIDDEN, PASS_MARK = "add", "remove", "hidden", "pass_mark"
 KEYS = (*OF_ASSESSMENTS, HIDDEN, *OF_GROUPS, ADD, REMOVE)
 NONE = ("none", "无")

@@ -18,7 +18,7 @@ from engine.errors import InputError
 from engine.exports.tables.dates import UnknownDateOrderError, moments
 from engine.exports.tables.read_tables import best_sheet, numbers, plain, read_bytes, read_sheets
 from engine.folder.answers import answer
-from engine.folder.syllabus.changes import OF_ASSESSMENTS, OF_GROUPS
+from engine.folder.syllabus.columns import OF_ASSESSMENTS, OF_GROUPS
 from engine.standing.checks import EXAM_WEEKS
 
 COLUMNS = ("title", *OF_ASSESSMENTS, *OF_GROUPS, "pass_mark", "week", "theme")
