@@ -15,15 +15,8 @@ from bot.workflows.refusal import RefusedError
 from bot.workflows.syllabus.editing import SyllabusView
 from engine.course.syllabus import Assessment, Group, Syllabus
 from engine.course.titles import title_key
-from engine.folder.syllabus.changes import (
-    ADD,
-    HIDDEN,
-    OF_ASSESSMENTS,
-    OF_GROUPS,
-    PASS_MARK,
-    REMOVE,
-    SyllabusChange,
-)
+from engine.folder.syllabus.changes import ADD, HIDDEN, PASS_MARK, REMOVE, SyllabusChange
+from engine.folder.syllabus.columns import OF_ASSESSMENTS, OF_GROUPS
 
 KEYS = (*OF_ASSESSMENTS, HIDDEN)
 DEADLINES, SWITCHES = ("due", "late_until"), ("exam", HIDDEN)
