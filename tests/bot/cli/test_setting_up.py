@@ -50,15 +50,15 @@ def test_a_script_that_names_no_channel_gets_the_first_that_is_set_up(headway, m
 
 def test_the_recipe_for_email_works_as_it_is_written_and_never_speaks_of_telegram(headway, mail):
     section = (DOCS / "channels.md").read_text().partition("## A course with no Telegram")[2]
-    lines = re.search(r"```console\n(.*?)```", section, re.DOTALL)[1].splitlines()
+    lines = re.search(r"```sh\n(.*?)```", section, re.DOTALL)[1].splitlines()
     Path("students.csv").write_text("student_id,name,email\ns1,Ada Made-up,ada@example.edu\n")
-    assert lines.pop() == "headway serve my-course"
+    assert lines.pop() == "headway serve biology"
     more = ["--researcher", "--researcher-email rae@example.edu", ""]
-    for line in (*lines, *(f"headway invite my-course {option}" for option in more), "headway doctor"):
+    for line in (*lines, *(f"headway invite biology {option}" for option in more), "headway doctor"):
         done = headway(*shlex.split(line)[1:])
         assert done.code == 0 and "telegram" not in (done.out + done.err).lower(), line
     assert "Yes, by e-mail" in mail.received("ada@example.edu")[0].links
-    assert "rae@example.edu (researcher" in headway("staff", "my-course").out
+    assert "rae@example.edu (researcher" in headway("staff", "biology").out
 
 
 def test_mailing_a_course_that_is_left_on_telegram_says_how_to_do_without(headway, mail):
