@@ -1,15 +1,17 @@
 """A trained model, and its safetensors file."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
+from itertools import product
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
+from threadpoolctl import ThreadpoolController
 
 from engine.course.recipe import RECIPES, Recipe, RecipeName
 from engine.course.settings import SETTINGS_FILE, CourseSettings
@@ -17,16 +19,20 @@ from engine.course.signals import NAMES
 from engine.errors import InputError
 from engine.folder.load import load_roster
 from engine.model_file import model_bytes, open_model
+from engine.prediction import gru
 from engine.prediction.inputs import Inputs, class_relative
-from engine.prediction.network import MonotoneGRU, one_thread
-from engine.prediction.published import PublishedNetwork, published_inputs
 from engine.prediction.term import Flags, Floats, Term
+
+if TYPE_CHECKING:
+    # Only training and the published recipe wait for torch to load.
+    from torch import nn
 
 KIND, FORMAT = "risk", 1
 SHIPPED = Path(__file__).parent / "weights"
 CHUNK = 1024
 """Students to a pass, so that the work stays in the processor's cache."""
-Network = MonotoneGRU | PublishedNetwork
+Forward = Callable[[Floats, Floats], Floats]
+"""A network: from `own` and `context`, the log odds as members by steps by students."""
 
 
 class Card(BaseModel):
@@ -60,7 +66,7 @@ class Model:
     weights: dict[str, Floats]
 
     @classmethod
-    def of(cls, card: Card, network: Network) -> Self:
+    def of(cls, card: Card, network: "nn.Module") -> Self:
         return cls(card, {name: tensor.numpy().copy() for name, tensor in network.state_dict().items()})
 
     @cached_property
@@ -81,32 +87,55 @@ class Model:
     def amended(self, **card: object) -> Self:
         return replace(self, card=self.card.model_copy(update=card))
 
-    def network(self) -> Network:
+    def network(self) -> "nn.Module":
+        import torch
+
+        from engine.prediction.network import MonotoneGRU
+        from engine.prediction.published import PublishedNetwork
+
         network = MonotoneGRU() if self.card.method.class_relative else PublishedNetwork()
         network.load_state_dict({name: torch.tensor(array) for name, array in self.weights.items()})
         return network.eval()
 
     def inputs(self, term: Term) -> Inputs:
-        return class_relative(term) if self.card.method.class_relative else published_inputs(term)
+        if self.card.method.class_relative:
+            return class_relative(term)
+        from engine.prediction.published import published_inputs
+
+        return published_inputs(term)
+
+    def forward(self) -> Forward:
+        """Weights that are not this kind of network's raise ValueError or RuntimeError."""
+        if not self.card.method.class_relative:
+            from engine.prediction.network import on_arrays
+
+            return partial(on_arrays, self.network())
+        if {name: array.shape for name, array in self.weights.items()} != gru.SHAPES:
+            raise ValueError("The weights have other names or shapes than the network's.")
+        return partial(gru.log_odds, gru.NUMPY, self.weights)
 
     def logits(self, inputs: Inputs, among: NDArray[np.intp] | None = None) -> Floats:
         """The log odds of not passing, rows by students: all of them, or those at the positions `among`."""
-        return self.card.slope * run(self.network(), inputs, among) + self.card.offset
+        return self.card.slope * run(self.forward(), inputs, among) + self.card.offset
 
 
-@one_thread()
-@torch.no_grad()
-def run(network: Network, inputs: Inputs, among: NDArray[np.intp] | None = None) -> Floats:
+def run(forward: Forward, inputs: Inputs, among: NDArray[np.intp] | None = None) -> Floats:
     """A network's log odds of not passing, rows by students, averaged over its members."""
     rows, students = len(inputs.weeks), inputs.own.shape[-1] if among is None else len(among)
     logits = np.zeros((rows, students), np.float32)
-    for last in inputs.ends:
-        for start in range(0, students, CHUNK):
+    # The products are too small to gain from threads, and a result should not depend on the cores.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        for last, start in product(inputs.ends, range(0, students, CHUNK)):
             chunk = slice(start, start + CHUNK)
             part = inputs.chain(last).only(chunk if among is None else among[chunk])
-            members = network(torch.from_numpy(part.own), torch.from_numpy(part.context))
-            logits[last % inputs.stride :: inputs.stride, chunk] = members.numpy().mean(axis=0)
+            members = forward(part.own, part.context)
+            logits[last % inputs.stride :: inputs.stride, chunk] = members.mean(axis=0)
     return logits
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def fail_rate(failed: Floats) -> float:
@@ -147,8 +176,7 @@ def model_content(model: Model) -> bytes:
 def load_model(path: Path) -> Model:
     with open_model(path, KIND, FORMAT) as (arrays, details):
         model = Model(Card.model_validate(details), dict(arrays))
-        # Building the network is what finds weights of the wrong shape.
-        model.network()
+        model.forward()
     if model.card.signals != NAMES:
         raise InputError(f"{path} was trained on other signals than this Headway has. Train it again.")
     return model

@@ -9,9 +9,11 @@ from bot.channels.registry import read_config
 from bot.workflows.week.history import ClassHistory, with_note
 from engine.course.findings import Findings
 from engine.course.settings import CourseSettings
+from engine.feedback.plan import plan_week
 from engine.feedback.week import Audience, WeekPlan
 from engine.folder.load import Course, load_course
 from engine.grades.result import Forecast
+from engine.prediction.model import model_for
 from engine.wording import Wording
 
 
@@ -30,10 +32,6 @@ def plan_course(
     course: Course, past: ClassHistory, model_file: Path | None = None, now: datetime | None = None
 ) -> PlannedWeek:
     """Scores everyone, and words messages for those who get feedback. `now` is as in `plan_week`."""
-    # These load torch, which then takes no room while a large folder is being read.
-    from engine.feedback.plan import plan_week
-    from engine.prediction.model import model_for
-
     course = without_forgotten(course, past)
     table = course.table
     model = model_for(course.folder, course.settings, model_file)

@@ -19,7 +19,7 @@ from engine.prediction.calibration import Doubles, sigmoid
 from engine.prediction.examples import FinishedTerm, silent
 from engine.prediction.inputs import class_relative
 from engine.prediction.model import run
-from engine.prediction.network import one_thread
+from engine.prediction.network import on_arrays, one_thread
 from engine.prediction.pass_chance import Prospects
 from engine.prediction.published import PublishedNetwork, min_max, published_inputs
 from engine.prediction.term import MARKS, Floats, Term
@@ -119,4 +119,5 @@ def _recurrent(cell: type[nn.GRU] | type[nn.LSTM], seed: int, history: Sequence[
     torch.manual_seed(seed)
     network = PublishedNetwork(cell)
     published.train(network, published.examples_of(history), silent)
-    return lambda term: term.every_week(sigmoid(run(network, published_inputs(term))), TOSS_UP)
+    forward = partial(on_arrays, network)
+    return lambda term: term.every_week(sigmoid(run(forward, published_inputs(term))), TOSS_UP)

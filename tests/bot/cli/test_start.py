@@ -9,7 +9,7 @@ import pytest
     [
         ("bot.cli.main", {"pydantic", "sqlalchemy", "jinja2", "numpy"}),
         ("bot.runtime.service", {"numpy", "alembic"}),
-        ("bot.workflows.week.planning", {"torch"}),
+        ("bot.workflows.week.drafting", {"torch"}),
     ],
 )
 def test_a_slow_library_is_loaded_only_where_it_is_needed(module, heavy):
