@@ -17,13 +17,18 @@ def has_left(student: Enrolment, week: int) -> bool:
     return not student.listed or (student.left_week is not None and student.left_week <= week)
 
 
+def stays_through(week: int) -> ColumnElement[bool]:
+    """True of an Enrolment for which `has_left` is not."""
+    left = col(Enrolment.left_week)
+    return col(Enrolment.listed) & (left.is_(None) | (left > week))
+
+
 def is_current_student(work: Work, course: CourseRun) -> ColumnElement[bool]:
     """True of the Enrolment of a student who has not left."""
     return and_(
         col(Enrolment.course_id) == course.id,
         col(Enrolment.role) == STUDENT,
-        col(Enrolment.listed),
-        or_(col(Enrolment.left_week).is_(None), col(Enrolment.left_week) > course.calendar.week_at(work.now)),
+        stays_through(course.calendar.week_at(work.now)),
     )
 
 

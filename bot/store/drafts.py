@@ -54,7 +54,16 @@ class Entry(Row, table=True):
     __table_args__ = (
         UniqueConstraint("draft_id", "enrolment_id"),
         # Covers the lists and counts, which then never read the long columns.
-        Index("ix_entry_ranking", "draft_id", "treatment", "verdict", "risk", "enrolment_id"),
+        Index(
+            "ix_entry_ranking",
+            "draft_id",
+            "treatment",
+            "verdict",
+            "risk",
+            "enrolment_id",
+            "cluster",
+            "attention",
+        ),
     )
 
     draft_id: int = Field(foreign_key="draft.id", ondelete="CASCADE")

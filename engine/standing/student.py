@@ -109,15 +109,14 @@ def ledger_from(
     submissions_as_of: Mapping[str, datetime],
 ) -> Ledger:
     """The ledger of these students, by id, in their order."""
-    titles = [*(result.title for record in stored.values() for result in record.results), *submissions_as_of]
-    columns = {title: column for column, title in enumerate(dict.fromkeys(titles))}
+    results = [result for record in stored.values() for result in record.results]
+    titles, progress, scores, _, extended_to = list(zip(*results, strict=True)) or [()] * len(Result._fields)
+    columns = {title: column for column, title in enumerate(dict.fromkeys([*titles, *submissions_as_of]))}
     works = tuple(Work(title, submissions_as_of=submissions_as_of.get(title)) for title in columns)
     book = Gradebook.blank(len(stored), works)
-    for row, record in enumerate(stored.values()):
-        for result in record.results:
-            cell = row, columns[result.title]
-            book.progress[cell], book.score[cell] = result.progress, result.score
-            book.extended_to[cell] = result.extended_to or "NaT"
+    rows = np.repeat(np.arange(len(stored)), [len(record.results) for record in stored.values()])
+    cells = rows, np.array([columns[title] for title in titles], np.intp)
+    book.progress[cells], book.score[cells], book.extended_to[cells] = progress, scores, extended_to
     return Ledger.of(syllabus, book, list(stored), now)
 
 

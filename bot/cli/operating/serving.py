@@ -115,7 +115,7 @@ def send(
             run = work.session.get_one(CourseRun, course_id)
             counted = tallies(work.session, run, week)
             morning = waiting_for_morning(work, run, week)
-        counts = {"sent": 0} | {tally.state.replace("_", " "): tally.students for tally in counted}
+        counts = {"sent": 0} | {state.replace("_", " "): tally.students for state, tally in counted.items()}
         remark(f"Week {week}: {', '.join(f'{count} {state}' for state, count in counts.items())}.")
     if morning:
         counts.pop("queued", None)

@@ -1,15 +1,15 @@
 """Who in the class has joined, inviting the rest, and taking a student out."""
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from sqlmodel import col, select
+from sqlalchemy import ColumnElement
+from sqlmodel import case, col, func, select, true
 
 from bot.channels.registry import ROSTER_COLUMNS
-from bot.outbox.audience import has_agreed, has_left, reachable
-from bot.store.messages import Message, Purpose, State
+from bot.outbox.audience import has_agreed, has_left, reachable, stays_through
+from bot.store.messages import Message, Purpose
 from bot.store.people import STUDENT, Enrolment
 from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.courses.find_student import student_meant
@@ -26,7 +26,6 @@ from engine.folder.answers import Put
 from engine.names import folded
 
 STATES = ("joined", "invited", "not_invited", "undelivered", "stopped", "left")
-LOOKED_AT = ("id", "student_id", "name", "email", "listed", "left_week", "stopped_at", "unidentified")
 
 
 @dataclass(frozen=True)
@@ -48,46 +47,44 @@ class Joining:
 @allowed(*TEACHING)
 def joining(permit: Permit, words: str, state: str, wanted: PageWanted) -> Joining:
     """The students with these words in their name, id or address, and in this state if one is given."""
-    course, week = permit.course, _week(permit)
-    invitations = select(col(Message.enrolment_id), Message.state).where(
+    course, run, its_state = permit.course, permit.session.connection().execute, _state(permit)
+    in_class = (col(Enrolment.course_id) == course.id) & (col(Enrolment.role) == STUDENT)
+    states = select(its_state).where(in_class).subquery()
+    counts: dict[str, int] = dict(run(select(states.c[0], func.count()).group_by(states.c[0])).all())
+    chosen = select(col(Enrolment.id)).where(in_class, its_state == state if state else true())
+    chosen = chosen.order_by(col(Enrolment.name), col(Enrolment.id))
+    if parts := folded(words).split():
+        # No database here compares names without their accents.
+        named = run(chosen.add_columns(col(Enrolment.name), col(Enrolment.student_id), col(Enrolment.email)))
+        found = [number for number, *texts in named if _has_words(texts, parts)]
+        page = wanted.among(len(found))
+        ids = found[page.offset : page.offset + page.size]
+    else:
+        page = wanted.among(counts.get(state, 0) if state else sum(counts.values()))
+        ids = list(run(chosen.offset(page.offset).limit(page.size)).scalars())
+    shown = permit.session.exec(select(Enrolment, its_state).where(col(Enrolment.id).in_(ids)))
+    removed = _removed(Path(course.folder))
+    members = {student.id: Member(student, its, student.student_id in removed) for student, its in shown}
+    return Joining(
+        {name: counts[name] for name in STATES if name in counts}, [members[number] for number in ids], page
+    )
+
+
+def _state(permit: Permit) -> ColumnElement[str]:
+    """Of an Enrolment."""
+    course, among = permit.course, col(Enrolment.id).in_
+    invited = select(Message.enrolment_id).where(
         Message.course_id == course.id, Message.purpose == Purpose.INVITATION
     )
-    sent: dict[int | None, bool] = {}
-    for number, outcome in permit.session.exec(invitations):
-        sent[number] = sent.get(number, False) or State(outcome) not in NEVER_ARRIVED
-
-    def state_of(student: Any) -> str:
-        if has_left(student, week):
-            return "left"
-        if student.stopped_at:
-            return "stopped"
-        if student.agreed:
-            return "joined" if student.reached or student.unidentified else "undelivered"
-        return {True: "invited", False: "undelivered", None: "not_invited"}[sent.get(student.id)]
-
-    # Plain rows will do for the whole class. Only the page's students are loaded whole.
-    columns = [
-        *(getattr(Enrolment, name) for name in LOOKED_AT),
-        has_agreed(course).label("agreed"),
-        reachable(course).label("reached"),
-    ]
-    everyone = select(*columns).where(Enrolment.course_id == course.id, Enrolment.role == STUDENT)
-    rows = permit.session.connection().execute(everyone.order_by(col(Enrolment.name))).all()
-    states, parts = list(map(state_of, rows)), folded(words).split()
-    found = [
-        (row.id, its)
-        for row, its in zip(rows, states, strict=True)
-        if state in ("", its) and _has_words(row, parts)
-    ]
-    counts, page = Counter(states), wanted.among(len(found))
-    shown, removed = dict(found[page.offset : page.offset + page.size]), _removed(Path(course.folder))
-    whole = {
-        one.id: one for one in permit.session.exec(select(Enrolment).where(col(Enrolment.id).in_(shown)))
-    }
-    members = [
-        Member(whole[number], its, whole[number].student_id in removed) for number, its in shown.items()
-    ]
-    return Joining({name: counts[name] for name in STATES if counts[name]}, members, page)
+    return case(
+        (~stays_through(_week(permit)), "left"),
+        (col(Enrolment.stopped_at).is_not(None), "stopped"),
+        (reachable(course), "joined"),
+        (has_agreed(course), case((col(Enrolment.unidentified), "joined"), else_="undelivered")),
+        (among(invited.where(col(Message.state).not_in(NEVER_ARRIVED))), "invited"),
+        (among(invited), "undelivered"),
+        else_="not_invited",
+    )
 
 
 @allowed(*TEACHING, audit="send_invitations")
@@ -128,5 +125,5 @@ def _removed(folder: Path) -> set[str]:
         return set()
 
 
-def _has_words(student: Any, words: list[str]) -> bool:
-    return all(word in folded(f"{student.name} {student.student_id} {student.email}") for word in words)
+def _has_words(texts: Sequence[str], words: list[str]) -> bool:
+    return all(map(folded(" ".join(texts)).__contains__, words))

@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement
 from sqlmodel import col, select
 
 from bot.outbox.gate import treatment_of
+from bot.outbox.queue import weekly_key_sql
 from bot.store.coursework import Coursework, Reading
 from bot.store.drafts import Draft, Entry
 from bot.store.messages import Message, Purpose
@@ -91,11 +92,14 @@ def known_of(work: Work, *whose: ColumnElement[bool]) -> list[Known]:
     """Of the enrolments that meet these conditions, those whose work is known."""
     from engine.standing.student import Record
 
+    queued = select(Message.id).where(
+        Message.key == weekly_key_sql(Enrolment.id, Draft.week), Message.purpose == Purpose.FEEDBACK
+    )
     let_out = (
         select(Entry.record)
         .join(Draft)
-        .join(Message, (col(Message.enrolment_id) == Entry.enrolment_id) & (col(Message.week) == Draft.week))
-        .where(Entry.enrolment_id == Enrolment.id, ~col(Draft.rehearsal), Message.purpose == Purpose.FEEDBACK)
+        .where(Draft.course_id == Enrolment.course_id, ~col(Draft.rehearsal))
+        .where(Entry.enrolment_id == Enrolment.id, queued.correlate(Enrolment, Draft).exists())
         .order_by(col(Draft.week).desc())
         .limit(1)
         .correlate(Enrolment)

@@ -16,9 +16,9 @@ from bot.workflows.syllabus.known import gets_feedback, known_of, reading_of, re
 from bot.workflows.syllabus.reminders import (
     Hindrance,
     Reminder,
-    audience_of,
     hindrance,
     reminder_times,
+    takes_reminders,
     tasks_of,
 )
 from engine.course.confirmation import Edit
@@ -116,8 +116,8 @@ def _next_round(permit: Permit) -> Round | None:
         }
         if due:
             students = dict.fromkeys((task.title for tasks in due.values() for task in tasks), 0)
-            for known in audience_of(then, course):
-                for task in due.get(known.student.id, ()):
+            for number in then.session.exec(select(Enrolment.id).where(takes_reminders(then, course))):
+                for task in due.get(number, ()):
                     students[task.title] += 1
             sample = Counter(due.values()).most_common(1)[0][0]
             return Round(moment, students, Reminder(sample, course.calendar.local(moment)))

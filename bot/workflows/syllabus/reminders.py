@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Literal
 
+from sqlalchemy import ColumnElement
 from sqlmodel import col, select
 
-from bot.outbox.audience import chosen_languages, is_current_student, reachable
+from bot.outbox.audience import chosen_languages, in_audience
 from bot.outbox.queue import message_row
 from bot.store.coursework import Reading
 from bot.store.database import insert_new
@@ -120,7 +121,13 @@ def remind_of_deadlines(work: Work, course: CourseRun) -> None:
 
 
 def audience_of(work: Work, course: CourseRun) -> list[Known]:
-    """Those who would get a reminder now. Whoever staff have left out this week is left in peace."""
+    """Those who would get a reminder now."""
+    found = known_of(work, takes_reminders(work, course))
+    return [known for known in found if gets_feedback(work, course, known.student)]
+
+
+def takes_reminders(work: Work, course: CourseRun) -> ColumnElement[bool]:
+    """True of an Enrolment that wants and can get them. Whoever staff have left out this week gets none."""
     skipped = (
         select(Adjustment.enrolment_id)
         .join(Draft)
@@ -128,8 +135,7 @@ def audience_of(work: Work, course: CourseRun) -> list[Known]:
         .where(col(Adjustment.skipped), ~col(Draft.rehearsal))
     )
     willing = col(Enrolment.wants_reminders).is_(True) & col(Enrolment.id).not_in(skipped)
-    found = known_of(work, is_current_student(work, course), reachable(course), willing)
-    return [known for known in found if gets_feedback(work, course, known.student)]
+    return in_audience(work, course) & willing
 
 
 def tasks_of(

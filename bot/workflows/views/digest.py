@@ -17,7 +17,7 @@ from bot.workflows.access import OPERATOR, TEACHING, Permit, allowed
 from bot.workflows.courses.who_is_who import unidentified_names
 from bot.workflows.views.channel_faults import course_faults
 from bot.workflows.views.hidden_arms import verdict_counts, visible_in
-from bot.workflows.views.namesakes import naming
+from bot.workflows.views.namesakes import Naming, naming
 from bot.workflows.views.singled_out import changed
 from bot.workflows.week.drafts import draft_of, has_messages, present_draft
 from bot.workflows.week.stage import Stage, coming_week, has_expired, mark_draft_seen, stage_of
@@ -72,7 +72,7 @@ class Digest:
     notes: int
     outlook: Outlook
     changes: Changes | None
-    """Only when the draft is new."""
+    """Only when the draft is new, or they were asked for."""
     overdue: bool
     attention: Attention
     expired: bool
@@ -101,13 +101,13 @@ def digest_of_week(permit: Permit, week: int) -> Digest:
     return digest(permit.work, permit.course, draft, new=True)
 
 
-def show_status(work: Work, course: CourseRun) -> Status:
+def show_status(work: Work, course: CourseRun, *, with_changes: bool = False) -> Status:
     """For a member of staff, who has then seen the draft."""
     draft, faults = present_draft(work, course), course_faults(work, course)
     if draft is None or not has_messages(work, draft):
         return Status(None, draft is not None, _outlook(work, course, draft), faults)
     mark_draft_seen(work, course, draft)
-    found = digest(work, course, draft)
+    found = digest(work, course, draft, new=with_changes)
     return Status(found, False, found.outlook, faults)
 
 
@@ -116,6 +116,7 @@ def digest(
 ) -> Digest:
     adjustments = work.session.exec(select(Adjustment).where(Adjustment.draft_id == draft.id)).all()
     spared = select(func.count()).select_from(Entry).join(Enrolment).where(visible_in(draft), not_needed())
+    named = naming(work, course.id)
     return Digest(
         draft,
         stage_of(work, course, draft),
@@ -123,19 +124,18 @@ def digest(
         sum(adjustment.skipped for adjustment in adjustments),
         sum(bool(adjustment.note) for adjustment in adjustments),
         _outlook(work, course, draft),
-        changes_in(work, course, draft) if new else None,
+        _changes(work, course, draft, named) if new else None,
         overdue,
-        attention_in(work, draft),
+        _attention(work, draft, named),
         has_expired(work, draft),
         work.session.exec(spared.where(in_audience(work, course))).one(),
     )
 
 
-def attention_in(work: Work, draft: Draft) -> Attention:
+def _attention(work: Work, draft: Draft, named: Naming) -> Attention:
     rows = select(Entry.attention, Enrolment.name, Enrolment.student_id).join(Enrolment)
     rows = rows.where(visible_in(draft), Entry.attention != "").order_by(col(Entry.risk).desc())
     found: dict[str, dict[str, list[str]]] = defaultdict(dict)
-    named = naming(work, draft.course_id)
     for attention, name, student_id in work.session.exec(rows):
         for kind, title in json.loads(attention):
             found[kind].setdefault(title, []).append(named(name, student_id))
@@ -163,10 +163,9 @@ def _outlook(work: Work, course: CourseRun, draft: Draft | None) -> Outlook:
     )
 
 
-def changes_in(work: Work, course: CourseRun, draft: Draft) -> Changes:
+def _changes(work: Work, course: CourseRun, draft: Draft, named: Naming) -> Changes:
     students = select(Enrolment.name, Enrolment.student_id).join(Entry).where(visible_in(draft))
     by_risk = students.order_by(col(Entry.risk).desc())
-    named = naming(work, course.id)
     return Changes(
         **{
             kind: [named(*student) for student in work.session.exec(by_risk.where(condition))]

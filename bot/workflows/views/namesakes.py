@@ -7,8 +7,10 @@ from sqlmodel import func, select
 from bot.store.people import STUDENT, Enrolment
 from bot.store.work import Work
 
+Naming = Callable[[str, str | None], str]
 
-def naming(work: Work, course_id: int) -> Callable[[str, str | None], str]:
+
+def naming(work: Work, course_id: int) -> Naming:
     """Turns a name and a student_id into the name, with the id if a classmate has that name too."""
     names = select(Enrolment.name).where(Enrolment.course_id == course_id, Enrolment.role == STUDENT)
     shared = set(work.session.exec(names.group_by(Enrolment.name).having(func.count() > 1)))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.workflows.access import TEACHING, Permit, allowed
-from bot.workflows.views.digest import Changes, Status, changes_in, show_status
+from bot.workflows.views.digest import Changes, Status, show_status
 from bot.workflows.week.drafts import draft_of, last_released
 from bot.workflows.week.follow_up import count_troubles
 from engine.course.timetable import week_due
@@ -24,13 +24,13 @@ class Overview:
 def overview(permit: Permit) -> Overview:
     work, course = permit.work, permit.course
     status, sent, due = (
-        show_status(work, course),
+        show_status(work, course, with_changes=True),
         last_released(work, course),
         week_due(course.settings, work.now),
     )
     return Overview(
         status,
-        changes_in(work, course, status.digest.draft) if status.digest else None,
+        status.digest.changes if status.digest else None,
         sent.week if sent else None,
         count_troubles(work, course, sent.week if sent else 0),
         due if due and due not in course.lost_weeks and not draft_of(work, course, due) else None,

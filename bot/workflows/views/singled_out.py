@@ -2,13 +2,14 @@
 
 import json
 
-from sqlalchemy import ColumnElement, false
+from sqlalchemy import ColumnElement, and_, false
 from sqlalchemy.orm import aliased
-from sqlmodel import col, func, select
+from sqlmodel import col, select
 
 from bot.outbox.audience import in_audience
+from bot.outbox.queue import weekly_key_sql
 from bot.store.drafts import Draft, Entry
-from bot.store.messages import Contact, Message, Purpose, State
+from bot.store.messages import Contact, Message, State
 from bot.store.people import FEEDBACK, CourseRun
 from bot.store.work import Work
 from bot.workflows.week.drafts import earlier_draft
@@ -55,12 +56,9 @@ def _silent(work: Work, course: CourseRun, week: int) -> ColumnElement[bool]:
     if len(last_two) < 2:
         return false()
     wrote = select(Contact.enrolment_id).where(Contact.kind == "text", col(Contact.at) >= last_two[1][1])
-    return col(Entry.enrolment_id).in_(
-        select(Message.enrolment_id)
-        .where(Message.course_id == course.id, Message.purpose == Purpose.FEEDBACK)
-        .where(col(Message.week).in_([week for week, _ in last_two]), Message.state == State.SENT)
-        .where(Message.verdict == "warning", col(Message.acknowledged_at).is_(None))
-        .where(col(Message.enrolment_id).not_in(wrote))
-        .group_by(col(Message.enrolment_id))
-        .having(func.count() == 2)
+    unanswered = select(Message.id).where(
+        Message.state == State.SENT, Message.verdict == "warning", col(Message.acknowledged_at).is_(None)
     )
+    keys = (weekly_key_sql(Entry.enrolment_id, str(week)) for week, _ in last_two)
+    both = (unanswered.where(Message.key == key).correlate(Entry).exists() for key in keys)
+    return and_(col(Entry.enrolment_id).not_in(wrote), *both)

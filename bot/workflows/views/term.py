@@ -1,20 +1,18 @@
 """The term so far: what was sent and answered, and what staff did."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
-from sqlmodel import col, func, select
+from sqlmodel import col, exists, func, select
 
 from bot.store.drafts import Draft, Entry
-from bot.store.messages import State
-from bot.store.people import Audit, CourseRun, Enrolment
+from bot.store.people import NOTHING, Audit, CourseRun, Enrolment
 from bot.store.work import Runtime, Work
 from bot.workflows.access import OPERATOR, TEACHING, Permit, allowed
-from bot.workflows.views.deliveries import Delivery, deliveries, tallies
+from bot.workflows.views.deliveries import Delivery, deliveries, sent_by_week
 from bot.workflows.views.hidden_arms import VISIBLE, staff_may_see
 
 
@@ -44,19 +42,15 @@ class AuditLine(NamedTuple):
 @allowed(*TEACHING, audit="report")
 def term_report(permit: Permit) -> TermReport:
     session, course = permit.session, permit.course
-    sent: Counter[int] = Counter()
-    acknowledged: Counter[int] = Counter()
-    for tally in tallies(session, course):
-        if tally.state != "no_message":
-            sent[tally.week] += tally.students * (tally.state == State.SENT)
-            acknowledged[tally.week] += tally.acknowledged
-    warned = (
-        select(Draft.week, func.count())
-        .join(Entry)
-        .where(Draft.course_id == course.id, ~col(Draft.rehearsal), VISIBLE, Entry.verdict == "warning")
-    )
-    warnings = dict(session.exec(warned.group_by(col(Draft.week))).all())
-    weeks = [WeekCounts(week, warnings.get(week, 0), sent[week], acknowledged[week]) for week in sorted(sent)]
+    warned = select(func.count()).where(Entry.draft_id == Draft.id, VISIBLE, Entry.verdict == "warning")
+    written = exists().where(col(Entry.draft_id) == Draft.id, col(Entry.treatment) != NOTHING)
+    drafted = select(Draft.week, warned.scalar_subquery()).where(Draft.course_id == course.id)
+    warnings = dict(session.exec(drafted.where(~col(Draft.rehearsal), written)).all())
+    sent = sent_by_week(session, course)
+    weeks = [
+        WeekCounts(week, warnings.get(week, 0), *sent.get(week, (0, 0)))
+        for week in sorted({*warnings, *sent})
+    ]
     return TermReport(weeks, partial(_fetch_rows, permit.work.runtime, course.id))
 
 

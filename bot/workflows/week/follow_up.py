@@ -115,8 +115,8 @@ def _report(work: Work, course: CourseRun, wanted: PageWanted, *, with_silent: b
     counted = tallies(session, course, week)
     return DeliveryReport(
         week,
-        {tally.state: tally.students for tally in counted if tally.state != "no_message"},
-        sum(tally.acknowledged for tally in counted),
+        {state: tally.students for state, tally in counted.items() if state != "no_message"},
+        sum(tally.acknowledged for tally in counted.values()),
         [Trouble(*row) for row in troubled],
         [student for _, student, *_ in silent],
         silences,

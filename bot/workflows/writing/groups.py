@@ -6,7 +6,7 @@ one student say nothing of that, so they reach every arm.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from sqlmodel import col, select
 
@@ -104,16 +104,16 @@ def _members(permit: Permit, kinds: Iterable[str]) -> Members:
 
 def _by_roster(work: Work, course: CourseRun) -> Members:
     students = select(Enrolment.id, Enrolment.section).where(is_current_student(work, course))
-    rows = work.session.exec(students.order_by(col(Enrolment.section))).all()
+    rows = work.session.connection().execute(students).all()
     return {Group(ALL): {number for number, _ in rows}} | _grouped(SECTION, rows)
 
 
-def _grouped(kind: str, rows: Iterable[tuple[int, object]]) -> Members:
+def _grouped(kind: str, rows: Iterable[tuple[int, Any]]) -> Members:
     """From each enrolment and its group's name, if it has one."""
     found = defaultdict(set)
     for number, name in rows:
         found[name].add(number)
-    return {Group(kind, str(name)): ids for name, ids in found.items() if name not in (None, "")}
+    return {Group(kind, str(name)): found[name] for name in sorted(filter(None, found))}
 
 
 def _by_draft(work: Work, course: CourseRun) -> Members:
@@ -121,7 +121,7 @@ def _by_draft(work: Work, course: CourseRun) -> Members:
         return {}
     entries = select(Entry.enrolment_id, Entry.verdict, Entry.cluster).join(Enrolment)
     entries = entries.where(visible_in(draft), is_current_student(work, course))
-    rows = work.session.exec(entries.order_by(col(Entry.cluster))).all()
+    rows = work.session.connection().execute(entries).all()
     warned = {number for number, verdict, _ in rows if verdict == "warning"}
     return {Group(WARNED): warned} | _grouped(CLUSTER, ((number, cluster) for number, _, cluster in rows))
 

@@ -27,7 +27,7 @@ CREATE TABLE alembic_version (
 	version_num VARCHAR(32) NOT NULL,
 	CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num)
 );
-INSERT INTO "alembic_version" VALUES('0011');
+INSERT INTO "alembic_version" VALUES('0012');
 CREATE TABLE answer (
 	id INTEGER NOT NULL,
 	enrolment_id INTEGER NOT NULL,
@@ -428,7 +428,6 @@ CREATE INDEX ix_audit_course_id ON audit (course_id);
 CREATE INDEX ix_audit_enrolment_id ON audit (enrolment_id);
 CREATE INDEX ix_contact_enrolment_id ON contact (enrolment_id);
 CREATE INDEX ix_entry_enrolment_id ON entry (enrolment_id);
-CREATE INDEX ix_entry_ranking ON entry (draft_id, treatment, verdict, risk, enrolment_id);
 CREATE INDEX ix_invitation_course_id ON invitation (course_id);
 CREATE INDEX ix_invitation_enrolment_id ON invitation (enrolment_id);
 CREATE INDEX ix_person_current_enrolment_id ON person (current_enrolment_id);
@@ -438,7 +437,6 @@ CREATE INDEX ix_link_enrolment_id ON link (enrolment_id);
 CREATE INDEX ix_message_address_id ON message (address_id);
 CREATE INDEX ix_message_due ON message (state, priority, not_before);
 CREATE INDEX ix_message_enrolment_id ON message (enrolment_id);
-CREATE INDEX ix_message_week ON message (course_id, purpose, week, state, acknowledged_at, enrolment_id);
 CREATE INDEX ix_attempt_message_id ON attempt (message_id);
 CREATE INDEX ix_receipt_link_id ON receipt (link_id);
 CREATE INDEX ix_receipt_url_hash ON receipt (url_hash);
@@ -447,6 +445,8 @@ CREATE INDEX ix_consolesession_address_id ON consolesession (address_id);
 CREATE INDEX ix_postedform_session_id ON postedform (session_id);
 CREATE INDEX ix_writing_course_id ON writing (course_id);
 CREATE INDEX ix_writing_author_id ON writing (author_id);
+CREATE INDEX ix_message_week ON message (course_id, purpose, state, week, acknowledged_at, enrolment_id);
+CREATE INDEX ix_entry_ranking ON entry (draft_id, treatment, verdict, risk, enrolment_id, cluster, attention);
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('courserun',1);
 INSERT INTO "sqlite_sequence" VALUES('enrolment',1);
