@@ -27,7 +27,7 @@ def preview(
     model: Annotated[Path | None, typer.Option(metavar="FILE", help="A model file to predict with.")] = None,
     form: FormatOption = Format.table,
 ) -> None:
-    """Show the week's messages. Contacts nobody and stores nothing."""
+    """Show the week's messages. Contacts nobody and makes no draft."""
     from bot.workflows.outputs import Outputs
     from bot.workflows.week.planning import preview_week
     from engine.feedback.no_message import why_nobody, why_withheld

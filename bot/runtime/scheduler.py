@@ -9,6 +9,7 @@ import logging
 import os
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from time import monotonic
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
@@ -21,6 +22,7 @@ from bot.store.disk import lacks_room
 from bot.store.locks import named_lock
 from bot.store.work import Runtime
 from bot.web.links import receipts
+from bot.workflows.courses.reading import prepare_summary
 from bot.workflows.joining import signing_in
 from bot.workflows.privacy import erasure
 from bot.workflows.week import cycle
@@ -144,6 +146,8 @@ class Scheduler:
                 # Another process may have done the job while this one waited.
                 if job := await asyncio.to_thread(cycle.look, self._runtime, course_id):
                     await asyncio.wait_for(self._worker.run(job), DRAFT_SECONDS)
-                    await asyncio.to_thread(cycle.look, self._runtime, course_id)
+                    if not await asyncio.to_thread(cycle.look, self._runtime, course_id):
+                        summarising = partial(prepare_summary, self._runtime, course_id)
+                        await asyncio.wait_for(self._worker.run(summarising), DRAFT_SECONDS)
             finally:
                 await asyncio.to_thread(lock.release)

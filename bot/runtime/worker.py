@@ -10,7 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.connection import Connection
-from typing import TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from bot.gc_tuning import collect_seldom
 
@@ -26,6 +26,12 @@ class WorkerDiedError(RuntimeError):
         super().__init__("The worker process stopped before it had finished. It may have run out of memory.")
 
 
+@runtime_checkable
+class HasShortcut(Protocol):
+    def shortcut(self) -> Callable[[], Any] | None:
+        """A job with the same result that is light enough for a thread, if there is one just now."""
+
+
 class Worker:
     """Runs each job in a process that does nothing else meanwhile. Processes start on demand."""
 
@@ -36,6 +42,8 @@ class Worker:
 
     async def run(self, job: Callable[[], T]) -> T:
         """The job's result, or its exception. Both must be picklable, like the job. Cancelling kills it."""
+        if isinstance(job, HasShortcut) and (light := await asyncio.to_thread(job.shortcut)):
+            return await asyncio.to_thread(light)
         async with self._room:
             process = await self._take()
             try:

@@ -22,6 +22,8 @@ from engine.errors import InputError
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 MIGRATION_LOCK = 0x48454144
+SIGNING_KEY = "signing_key"
+"""The name of its Fact."""
 PASSING_TROUBLE = (OperationalError, PoolTimeoutError)
 """The database is busy or away, and the same work may succeed later."""
 KEEPALIVES = {
@@ -152,7 +154,7 @@ def set_fact(session: Session, name: str, value: str) -> None:
 
 def signing_key(session: Session) -> str:
     """The service's own secret, made on first use."""
-    if (key := fact(session, "signing_key")) is None:
-        insert_new(session, Fact, [{"name": "signing_key", "value": secrets.token_hex(32)}])
+    if (key := fact(session, SIGNING_KEY)) is None:
+        insert_new(session, Fact, [{"name": SIGNING_KEY, "value": secrets.token_hex(32)}])
         return signing_key(session)
     return key

@@ -7,9 +7,7 @@ that were looked at while reading it, are the same. It goes when its file goes o
 import hashlib
 import logging
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from functools import cache, cached_property, partial, reduce
-from importlib.metadata import version
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any, cast
 
@@ -21,13 +19,11 @@ from engine.exports.export import Export, Group, Item, Listing, Material, Scale
 from engine.exports.registry import Download, Reading, file_settings, read_file
 from engine.exports.tables.read_tables import read_bytes
 from engine.files import entries
-from engine.files.digests import joined
+from engine.files.digests import code_digest, joined
 from engine.files.fingerprint import PULLS_FOLDER, input_digests, pulls_digest
 
 log = logging.getLogger(__name__)
 CLASSES = (Reading, Download, Export, Listing, Item, Scale, Group, Material, FileReport, Question, Choice)
-LIBRARIES = ("babel", "chardet", "clevercsv", "numpy", "pandas", "python-calamine", "selectolax", "tzdata")
-"""Those that could change how a file is read."""
 
 
 class Readings:
@@ -39,7 +35,6 @@ class Readings:
         self._held: dict[str, bytes] = {}
         """Entries that are ready to be stored."""
         self._arrivals: dict[str, Reading] = {}
-        self._arriving = 0
 
     def of_file(self, path: Path, name: str, settings: CourseSettings, kind: str = "") -> Reading:
         settings = _for_file(settings, name)
@@ -59,7 +54,6 @@ class Readings:
         if name not in self._arrivals:
             entry = _entry(hashlib.sha256(content).hexdigest(), name)
             read = partial(read_file, Path(Path(name).name), name, content)
-            self._arriving += len(content)
             self._arrivals[name] = self._make(entry, read, _for_file(settings, name))
         return self._arrivals[name]
 
@@ -82,16 +76,8 @@ class Readings:
         for entry in list(self._held):
             self._store(entry)
 
-    @cached_property
-    def _size(self) -> int:
-        size = 0
-        for path in self.digests:
-            with suppress(OSError):
-                size += path.stat().st_size
-        return size
-
     def _recall(self, entry: str, path: Path, settings: CourseSettings) -> Reading | None:
-        if entry not in self._read and (content := entries.load(self.folder, entry, _code())):
+        if entry not in self._read and (content := entries.load(self.folder, entry, code_digest())):
             looked_at, values, reading = unpack(content, CLASSES, path)
             if values == _values(settings, looked_at):
                 self._read[entry] = reading
@@ -102,7 +88,7 @@ class Readings:
     ) -> Reading:
         looked_at: set[str] = set()
         reading = self._read[entry] = read(cast(CourseSettings, _Watched(settings, looked_at)))
-        if self._size + self._arriving >= entries.SMALLEST_COURSE and entries.can_store(self.folder):
+        if entries.can_store(self.folder):
             try:
                 self._held[entry] = pack([sorted(looked_at), _values(settings, looked_at), reading], CLASSES)
             except UnpackableError as error:
@@ -111,7 +97,7 @@ class Readings:
 
     def _store(self, entry: str) -> None:
         if content := self._held.pop(entry, None):
-            entries.store(self.folder, entry, content, _code())
+            entries.store(self.folder, entry, content, code_digest())
 
 
 class _Watched:
@@ -139,10 +125,3 @@ def _for_file(settings: CourseSettings, name: str) -> CourseSettings:
 
 def _entry(digest: str, name: str, kind: str = "") -> str:
     return f"{digest}.{joined([name, kind])[:32]}"
-
-
-@cache
-def _code() -> str:
-    engine = Path(__file__).parents[1]
-    sources = sorted(path for path in engine.rglob("*") if path.suffix in (".py", ".toml"))
-    return joined([*(path.read_text(encoding="utf-8") for path in sources), *map(version, LIBRARIES)])

@@ -4,7 +4,7 @@ import hashlib
 import json
 import time
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from stat import S_ISREG
 
@@ -14,16 +14,17 @@ DIGESTS = "digests"
 """The entry that lets the next process skip the hashing too."""
 SETTLING_NS = 2 * 10**9
 """File systems keep coarse times, so a file that is younger than this could change again and not show it."""
+LIBRARIES = ("babel", "chardet", "clevercsv", "numpy", "pandas", "python-calamine", "selectolax", "tzdata")
+"""Those that could change how a file is read."""
 
 
 def digests_of(folder: Path, paths: Iterable[Path]) -> dict[Path, str]:
     """For those of a folder's files that are there. That of an unreadable one is empty."""
-    remembered, settled, digests, size = _remembered(folder.absolute()), {}, {}, 0
+    remembered, settled, digests = _remembered(folder.absolute()), {}, {}
     for path in paths:
         try:
             if not S_ISREG((status := path.stat()).st_mode):
                 continue
-            size += status.st_size
             # No program can set the time of the last change, as `cp -p` and `touch` set the other.
             stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
             is_settled = time.time_ns() - status.st_ctime_ns > SETTLING_NS
@@ -38,13 +39,22 @@ def digests_of(folder: Path, paths: Iterable[Path]) -> dict[Path, str]:
     if settled != remembered:
         remembered.clear()
         remembered.update(settled)
-        if size >= entries.SMALLEST_COURSE:
-            entries.store(folder, DIGESTS, json.dumps(settled).encode())
+        entries.store(folder, DIGESTS, json.dumps(settled).encode())
     return digests
 
 
 def joined(digests: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(digests).encode(errors="surrogatepass")).hexdigest()
+
+
+@cache
+def code_digest() -> str:
+    """Changes when the engine does, or a library that it reads files with."""
+    from importlib.metadata import version
+
+    engine = Path(__file__).parents[1]
+    sources = sorted(path for path in engine.rglob("*") if path.suffix in (".py", ".toml"))
+    return joined([*(path.read_text(encoding="utf-8") for path in sources), *map(version, LIBRARIES)])
 
 
 @lru_cache(maxsize=4096)

@@ -15,8 +15,6 @@ from engine.course.settings import SETTINGS_FILE
 CACHE_FOLDER = ".headway-cache"
 """Hidden, and so no part of a backup or of the folder's fingerprint."""
 SEAL_BYTES = 32
-SMALLEST_COURSE = 128 * 2**10
-"""Bytes. Files that come to less are quick to read, and get no cache."""
 
 
 def load(folder: Path, name: str, maker: str = "") -> bytes | None:

@@ -37,15 +37,34 @@ def fingerprint(folder: Path) -> str:
 
 
 def input_digests(folder: Path) -> dict[Path, str]:
-    """Of each file that Headway reads, in order. Whatever the cache holds of any other is removed."""
-    files = {path for path in folder.glob("*") if path.name.lower() in INPUT_FILES}
+    """Of each file that people supply and Headway reads, in order."""
+    digests, _ = _look_over(folder)
+    digests.pop(folder / KNOWN_FILE, None)
+    return digests
+
+
+def folder_state(folder: Path) -> str:
+    """A hash of all that reading a folder depends on, even which of two tables was saved later."""
+    return _look_over(folder)[1]
+
+
+def _look_over(folder: Path) -> tuple[dict[Path, str], str]:
+    """Each file's digest, and the folder's state. Whatever the cache holds of any other is removed."""
+    files = {path for path in folder.glob("*") if path.name.lower() in INPUT_FILES} | {folder / KNOWN_FILE}
     files |= {path for inner in INPUT_FOLDERS for path in (folder / inner).rglob("*")}
     with suppress(OSError, UnicodeDecodeError, InputError):  # Whatever reads the course will name the fault.
         settings = settings_in((folder / SETTINGS_FILE).read_text(encoding="utf-8-sig"))
         files |= {folder / name for name in files_named_in(settings)}
     digests = digests_of(folder, sorted(path for path in files if not path.name.startswith((".", "~$"))))
-    entries.keep_only(folder, {DIGESTS, *digests.values(), pulls_digest(folder, digests)})
-    return digests
+    state = joined(f"{path.absolute()} {digest} {_saved_at(path)}" for path, digest in digests.items())
+    entries.keep_only(folder, {DIGESTS, *digests.values(), pulls_digest(folder, digests), state})
+    return digests, state
+
+
+def _saved_at(path: Path) -> int:
+    with suppress(OSError):  # It has just been removed.
+        return path.stat().st_mtime_ns
+    return 0
 
 
 def pulls_digest(folder: Path, digests: Mapping[Path, str]) -> str:

@@ -26,7 +26,7 @@ from engine.exports.signals.repeated_events import without_repeats
 from engine.exports.tables.read_tables import read_table
 from engine.exports.tables.students_csv import ROSTER_FILE
 from engine.exports.tables.weeks_csv import WEEKS_FILE
-from engine.files.fingerprint import KNOWN_FILE, PULLS_FOLDER, TABLE_SUFFIXES
+from engine.files.fingerprint import KNOWN_FILE, PULLS_FOLDER, TABLE_SUFFIXES, folder_state
 from engine.folder.corrections import (
     OwnTable,
     by_student_and_week,
@@ -75,7 +75,7 @@ class Contents:
         return replace(course, latest=latest)
 
 
-_LEFT: dict[Path, tuple[object, Contents]] = {}
+_LEFT: dict[Path, tuple[str, Contents]] = {}
 """What `read_for_two` has left."""
 
 
@@ -83,10 +83,10 @@ def read_contents(
     folder: Path, arriving: Mapping[str, bytes] | None = None, readings: Readings | None = None
 ) -> Contents:
     """`arriving` files are read as if they were in exports/ already. Pass `readings` to use them again."""
-    readings = readings or Readings(folder)
-    if (left := _LEFT.pop(folder, None)) and not arriving and left[0] == _state(readings):
+    if (left := _LEFT.pop(folder, None)) and not arriving and left[0] == folder_state(folder):
         return left[1]
     del left
+    readings = readings or Readings(folder)
     settings, findings = read_settings(folder), FindingsBuilder()
     reports: list[FileReport] = []
 
@@ -146,19 +146,10 @@ def read_for_two(folder: Path) -> Contents:
     Every draft reads the roster and then the course, in workflows that know nothing of each other.
     """
     _LEFT.clear()
-    state = _state(readings := Readings(folder))
-    contents = read_contents(folder, readings=readings)
+    state = folder_state(folder)
+    contents = read_contents(folder)
     _LEFT[folder] = state, contents
     return contents
-
-
-def _state(readings: Readings) -> object:
-    """All that a folder's contents depend on. Which of two tables was saved later can be part of that."""
-    try:
-        known = path.read_bytes() if (path := readings.folder / KNOWN_FILE).exists() else None
-        return readings.digests, known, [path.stat().st_mtime_ns for path in readings.digests]
-    except OSError:
-        return object()
 
 
 def _own_table(

@@ -45,6 +45,13 @@ class Course:
         """What the platform states, under what staff have set. `settings` holds the same."""
         return self.settings.syllabus
 
+    @property
+    def people(self) -> dict[str, tuple[str, str]]:
+        """Each student's name and e-mail address, by id."""
+        students = self.table.students
+        called = zip(students["name"].tolist(), students["email"].tolist(), strict=True)
+        return dict(zip(students.index.tolist(), called, strict=True))
+
 
 def load_roster(folder: Path) -> pd.DataFrame:
     """The students, as in `WeeklyTable.students`. Works before the term has any data."""

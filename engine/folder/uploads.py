@@ -146,7 +146,10 @@ def _keep_ids(contents: Contents) -> None:
         KNOWN_COLUMNS,
         sorted([key, *(getattr(one, name) for name in KNOWN_COLUMNS[1:])] for key, one in rows),
     )
-    replace_file(contents.folder / KNOWN_FILE, out.getvalue().encode("utf-8-sig"))
+    path, content = contents.folder / KNOWN_FILE, out.getvalue().encode("utf-8-sig")
+    # Saving it again would count as a change, and have the folder read once more.
+    if not (path.exists() and path.read_bytes() == content):
+        replace_file(path, content)
 
 
 def _same_files(exports: Path, content: bytes) -> set[str]:

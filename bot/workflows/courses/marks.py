@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.workflows.access import TEACHING, Actor, Permit, allowed
-from bot.workflows.courses.reading import FolderReader, Job, Open
+from bot.workflows.courses.reading import FolderReader, FromSummary, Job, Open
 from bot.workflows.refusal import RefusedError
 from engine.course.confirmation import Acceptance, Change, MarkedItem
 
@@ -19,7 +19,7 @@ class MarksAnswered:
 
 @allowed(*TEACHING, audit="marks")
 def review_marks(permit: Permit) -> Job[Open]:
-    return FolderReader.of(permit).find_open
+    return FromSummary(FolderReader.of(permit), FolderReader.open_in)
 
 
 @allowed(*TEACHING, audit="confirm")

@@ -8,7 +8,7 @@ from bot.store.drafts import Draft
 from bot.store.people import CourseRun
 from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.courses.open import lock_course
-from bot.workflows.courses.reading import FolderReader, Job, Open
+from bot.workflows.courses.reading import FolderReader, FromSummary, Job, Open
 from bot.workflows.courses.who_is_who import Answer, IdQuestion, open_id_questions, settle
 from bot.workflows.refusal import RefusedError
 from bot.workflows.week.drafts import present_draft
@@ -54,7 +54,7 @@ def id_questions(course: CourseRun) -> IdQuestions | None:
 @allowed(*TEACHING, audit="questions")
 def open_questions(permit: Permit) -> IdQuestions | Job[Open]:
     """Who is who comes first, as the other answers may depend on it. The rest needs no draft."""
-    return id_questions(permit.course) or FolderReader.of(permit).find_open
+    return id_questions(permit.course) or FromSummary(FolderReader.of(permit), FolderReader.open_in)
 
 
 @allowed(*TEACHING, audit="answer")

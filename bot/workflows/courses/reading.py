@@ -3,18 +3,21 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
+from bot.store.database import SIGNING_KEY, fact, signing_key
 from bot.store.people import CourseRun
 from bot.store.work import Runtime
 from bot.workflows.access import Permit
 from bot.workflows.courses.open import lock_course
-from bot.workflows.privacy.erasure import erased_mentions, forgotten_among
+from bot.workflows.privacy.erasure import Mentions, erased_mentions, forgotten_among
 from bot.workflows.week.drafts import last_released, present_draft
 from engine.course.confirmation import Confirmation
 from engine.course.findings import Question
-from engine.errors import NotCoveredError
+from engine.errors import InputError, NotCoveredError
+from engine.folder.summary import FolderSummary, kept_summary, summarise
 
 if TYPE_CHECKING:
     from engine.folder.load import Course
@@ -61,16 +64,55 @@ class FolderReader:
             return survey(contents, self.week)
         return survey(contents)
 
-    def open_in(self, course: "Course") -> Open:
-        """Without any question that names a student who has been erased."""
-        with self.runtime.reading() as work:
-            run, students = work.session.get_one(CourseRun, self.course_id), course.table.students
-            erased = erased_mentions(run, students, forgotten_among(work.session, run, students.index))
-        questions = (each for each in course.findings.questions if not erased.found_in(each.text))
-        return Open(course.findings.confirmation, tuple(questions))
+    def summary(self) -> FolderSummary:
+        adopt_sent_marks(self.runtime, self.course_id, self.folder)
+        with self.runtime.work() as work:
+            secret = signing_key(work.session)
+        latest = summarise(self.folder, secret)
+        return latest if self.week in (None, latest.week) else FolderSummary.of(self.survey())
 
-    def find_open(self) -> Open:
-        return self.open_in(self.survey())
+    def kept_summary(self) -> FolderSummary | None:
+        """The same, if it can be had without reading the files."""
+        with self.runtime.reading() as work:
+            secret, run = fact(work.session, SIGNING_KEY), work.session.get_one(CourseRun, self.course_id)
+        latest = kept_summary(self.folder, secret) if secret and not run.sent_unconfirmed else None
+        return latest if latest and self.week in (None, latest.week) else None
+
+    def erased_in(self, read: "Course | FolderSummary") -> Mentions:
+        """Finds the erased students whom the files still name."""
+        people = read.people
+        with self.runtime.reading() as work:
+            run = work.session.get_one(CourseRun, self.course_id)
+            return erased_mentions(run, people, forgotten_among(work.session, run, people))
+
+    def open_in(self, read: "Course | FolderSummary") -> Open:
+        """Without any question that names a student who has been erased."""
+        erased = self.erased_in(read)
+        questions = (each for each in read.findings.questions if not erased.found_in(each.text))
+        return Open(read.findings.confirmation, tuple(questions))
+
+
+@dataclass(frozen=True)
+class FromSummary(Generic[T]):
+    """A job that only shows something of the folder. While the summary is kept, it needs no worker."""
+
+    reader: FolderReader
+    show: Callable[[FolderReader, FolderSummary], T]
+
+    def __call__(self) -> T:
+        return self.show(self.reader, self.reader.summary())
+
+    def shortcut(self) -> Job[T] | None:
+        summary = self.reader.kept_summary()
+        return partial(self.show, self.reader, summary) if summary else None
+
+
+def prepare_summary(runtime: Runtime, course_id: int) -> None:
+    """While a worker is at hand, so that staff won't wait for one. The weekly cycle reports any fault."""
+    with runtime.reading() as work:
+        folder = Path(work.session.get_one(CourseRun, course_id).folder)
+    with suppress(InputError, OSError):
+        FolderReader(runtime, course_id, folder, None, 0).summary()
 
 
 def adopt_sent_marks(runtime: Runtime, course_id: int, folder: Path) -> None:

@@ -9,7 +9,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sqlmodel import Session, col, delete, select, update
 
@@ -25,9 +24,6 @@ from engine.course.settings import SETTINGS_FILE
 
 BATCH = 500
 Tokeniser = Callable[[str], str]
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def forgotten_among(session: Session, course: CourseRun, student_ids: Iterable[str]) -> dict[str, Forgotten]:
@@ -228,14 +224,20 @@ def aliases_in(course: CourseRun) -> defaultdict[str, list[str]]:
     return aliases
 
 
-def erased_mentions(course: CourseRun, students: "pd.DataFrame", forgotten: Collection[str]) -> "Mentions":
-    """The files may still name erased students, and what is found about those must not be stored."""
-    gone, aliases = students.index.isin(list(forgotten)), aliases_in(course)
-    shared = set(students["name"][~gone])
+def erased_mentions(
+    course: CourseRun, people: Mapping[str, tuple[str, str]], forgotten: Collection[str]
+) -> "Mentions":
+    """The files may still name erased students, and what is found about those must not be stored.
+
+    `people` are the files' students: by id, a name and an e-mail address.
+    """
+    aliases = aliases_in(course)
+    shared = {name for who, (name, _) in people.items() if who not in forgotten}
     return Mentions(
         {
             who: ["" if name in shared else name, email, *aliases[who]]
-            for who, name, email in students.loc[gone, ["name", "email"]].itertuples()
+            for who, (name, email) in people.items()
+            if who in forgotten
         }
     )
 

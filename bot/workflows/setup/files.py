@@ -10,18 +10,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bot.store.disk import lacks_room
-from bot.store.people import CourseRun
 from bot.workflows.access import TEACHING, Permit, allowed
-from bot.workflows.courses.reading import FolderReader, Job
+from bot.workflows.courses.reading import FolderReader, FromSummary, Job
 from bot.workflows.courses.roster import sync_roster
 from bot.workflows.courses.uploads import Filing, begin_upload
 from bot.workflows.paging import Page, PageWanted
-from bot.workflows.privacy.erasure import erased_mentions, forgotten_among
 from bot.workflows.refusal import RefusedError, without_folder
 from engine.course.findings import FileReport, Findings
 from engine.errors import InputError
 from engine.files.fingerprint import UPLOAD_FOLDER
 from engine.folder.new import EXPORTS_FOLDER
+from engine.folder.summary import FolderSummary
 
 
 class Upload(NamedTuple):
@@ -73,7 +72,7 @@ def remove_upload(permit: Permit, path: str) -> Job[str]:
 @allowed(*TEACHING, audit="check")
 def how_read(permit: Permit) -> Job[Findings]:
     """The files, the remarks and what else to download. They name no student who has been erased."""
-    return partial(_findings, FolderReader.of(permit))
+    return FromSummary(FolderReader.of(permit), _findings)
 
 
 def _kept(folder: Path) -> list[Kept]:
@@ -120,16 +119,13 @@ def _enrol(reader: FolderReader) -> None:
         sync_roster(reader.runtime, reader.course_id)
 
 
-def _findings(reader: FolderReader) -> Findings:
-    course = reader.survey()
-    with reader.runtime.reading() as work:
-        run, students = work.session.get_one(CourseRun, reader.course_id), course.table.students
-        erased = erased_mentions(run, students, forgotten_among(work.session, run, students.index))
+def _findings(reader: FolderReader, summary: FolderSummary) -> Findings:
+    erased = reader.erased_in(summary)
 
     def hidden(lines: Sequence[str]) -> tuple[str, ...]:
         return tuple(map(erased.hidden, lines))
 
-    found = course.findings
+    found = summary.findings
     files = tuple(
         replace(file, notes=hidden(file.notes), attention=hidden(file.attention), items=hidden(file.items))
         for file in found.files

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 
 from sqlmodel import col, select
 
-from bot.store.people import STUDENT, CourseRun, Enrolment
+from bot.store.people import STUDENT, Enrolment
 from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.courses.find_student import Who, student_meant
 from bot.workflows.courses.open import lock_course, reread_settings
-from bot.workflows.courses.reading import FolderReader, Job
-from bot.workflows.privacy.erasure import erased_mentions, forgotten_among
+from bot.workflows.courses.reading import FolderReader, FromSummary, Job
 from bot.workflows.refusal import RefusedError
 from engine.course.settings import Topic
 from engine.course.syllabus import Syllabus
 from engine.errors import NotCoveredError
 from engine.folder.answers import Amendment, answer
+from engine.folder.summary import FolderSummary
 from engine.folder.syllabus.changes import CHECKED, SyllabusChange, amendments, extension
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class SyllabusView:
 
 @allowed(*TEACHING, audit="syllabus")
 def view_syllabus(permit: Permit) -> Job[SyllabusView]:
-    return partial(_look, FolderReader.of(permit))
+    return FromSummary(replace(FolderReader.of(permit), week=None), _view)
 
 
 @allowed(*TEACHING, audit="edit_syllabus")
@@ -85,18 +85,14 @@ def take_table(reader: FolderReader, name: str, content: bytes) -> SyllabusView:
     table, topics = read_syllabus_table(Path(safe_name(name)), before.settings, content)
     save_syllabus(reader.folder, table, topics, before.stated_syllabus)
     _adopt(reader)
-    return _view(reader, _present(reader), before)
-
-
-def _look(reader: FolderReader) -> SyllabusView:
-    return _view(reader, course := _present(reader), course)
+    return _changed(reader, before, _present(reader))
 
 
 def _change(reader: FolderReader, changes: Sequence[SyllabusChange], *more: Amendment) -> SyllabusView:
     before = _present(reader)
     after = answer(reader.folder, *amendments(before, changes), *more, then=partial(_present, reader))
     _adopt(reader)
-    return _view(reader, after, before)
+    return _changed(reader, before, after)
 
 
 def _extend(reader: FolderReader, student_id: str, name: str, title: str, until: str) -> Extension:
@@ -123,31 +119,28 @@ def _adopt(reader: FolderReader) -> None:
         renew_coursework(reader.runtime, reader.course_id)
 
 
-def _view(reader: FolderReader, course: "Course", before: "Course") -> SyllabusView:
-    from engine.folder.syllabus.from_files import proposed_syllabus
-    from engine.folder.syllabus.table import COLUMNS, syllabus_rows
-    from engine.standing.checks import mistakes
+def _changed(reader: FolderReader, before: "Course", after: "Course") -> SyllabusView:
+    removed = [title for title in before.syllabus.assessments if title not in after.syllabus.assessments]
+    return replace(_view(reader, FolderSummary.of(after)), removed=removed)
 
-    syllabus, topics, students = course.syllabus, course.settings.topics, course.table.students
+
+def _view(reader: FolderReader, summary: FolderSummary) -> SyllabusView:
+    syllabus, erased = summary.syllabus, reader.erased_in(summary)
     with reader.runtime.reading() as work:
-        run = work.session.get_one(CourseRun, reader.course_id)
-        erased = erased_mentions(run, students, forgotten_among(work.session, run, students.index))
-        enrolled = select(Enrolment).where(Enrolment.course_id == run.id, Enrolment.role == STUDENT)
+        enrolled = select(Enrolment).where(Enrolment.course_id == reader.course_id, Enrolment.role == STUDENT)
         extended = {who for assessment in syllabus.assessments.values() for who in assessment.extensions}
         named = work.session.exec(enrolled.where(col(Enrolment.student_id).in_(extended)))
         names = {student.student_id: student.label for student in named}
-    proposed = proposed_syllabus(syllabus, course.table.gradebook)
     return SyllabusView(
         syllabus,
-        proposed,
-        topics,
+        summary.proposed,
+        summary.topics,
         [
             Extension(names[student_id], title, until)
             for title, assessment in syllabus.assessments.items()
             for student_id, until in assessment.extensions.items()
             if student_id in names
         ],
-        list(map(erased.hidden, mistakes(course.table, course.settings))),
-        [COLUMNS, *syllabus_rows(proposed, topics)],
-        [title for title in before.syllabus.assessments if title not in syllabus.assessments],
+        list(map(erased.hidden, summary.mistakes)),
+        summary.table,
     )

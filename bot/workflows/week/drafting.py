@@ -75,7 +75,7 @@ def _try_to_draft(runtime: Runtime, course_id: int, week: int | None) -> int | N
         store_coursework(runtime, course_id, course, mark)
     planned = plan_course(course, past, now=late)
     rows = _entries(runtime, run, course, planned, past, ids, offered)
-    erased = erased_mentions(run, course.table.students, past.forgotten)
+    erased = erased_mentions(run, course.people, past.forgotten)
     questions = map(asdict, planned.findings.questions)
     unidentified = [say(run, "identity.doubt", run.settings.language)] if run.id_questions else []
     facts = {

@@ -5,9 +5,11 @@ from sqlalchemy import select
 from sqlmodel import SQLModel
 
 from bot.chat.actions import ACTIONS
+from bot.store.database import signing_key
 from bot.store.people import STAFF, STUDENT, Enrolment
 from bot.workflows.views.term import audit_trail
 from engine.folder.made_up import made_up_class
+from tests.support.files import stored_in
 from tests.support.term import weekly
 
 CHATTER = {"incoming", "attempt", "person", "address"}
@@ -16,7 +18,8 @@ STAFF_COMMANDS = sorted(name for name, action in ACTIONS[STAFF].items() if actio
 
 def everything_about(term, course):
     """Each stored row, but for the intruder's own conversation and other courses' audit."""
-    with term.runtime.reading() as work:
+    with term.runtime.work() as work:
+        signing_key(work.session)  # It is made on its first use, in whichever course.
         rows = {
             name: [row._asdict() for row in work.session.exec(select(table).order_by(table.c.id))]
             for name, table in SQLModel.metadata.tables.items()
@@ -32,7 +35,7 @@ def everything_about(term, course):
             for row in found
             if (row[key] == course.id if key in row else row.get("enrolment_id", min(ours)) in ours)
         ]
-    return rows, {path: path.read_bytes() for path in course.folder.rglob("*") if path.is_file()}
+    return rows, stored_in(course.folder)
 
 
 def enrolment_ids(term, course):

@@ -6,6 +6,7 @@ import pytest
 
 from engine.folder.made_up import made_up_class, write_table
 from tests.engine.exports.made_up import Folder, email, gradebook, log, steady, text
+from tests.support.files import stored_in
 from tests.support.term import running_term
 
 ODD_NAME = "</script><img src=x onerror=boom()> <3 & {{7*7}}"
@@ -26,14 +27,14 @@ def course(tmp_path):
 
 
 def test_every_format_has_the_same_messages_and_nothing_is_stored(headway, course, tmp_path):
-    before = set(tmp_path.rglob("*"))
+    before = stored_in(tmp_path)
     rows = json.loads(headway("preview", course, "--format", "json").out)
     assert len(rows) == 20 and list(rows[0]) == ["student_id", "verdict", "text"]
     assert list(csv.DictReader(io.StringIO(headway("preview", course, "--format", "csv").out))) == rows
     readable = headway("preview", course)
     assert all(row["text"] in readable.out for row in rows) and f"Hi {ODD_NAME}," in readable.out
     assert "Nothing was sent" in readable.err
-    assert set(tmp_path.rglob("*")) == before
+    assert stored_in(tmp_path) == before
 
 
 def test_one_student_gets_the_text_they_would_in_the_whole_class(headway, course):

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import dataclass
 from functools import partial
 
 import psutil
@@ -34,6 +35,21 @@ async def test_a_job_runs_elsewhere_and_its_error_comes_back(worker):
     with pytest.raises(ValueError, match="many"):
         await worker.run(partial(int, "many"))
     assert await worker.run(os.getpid) == pid != os.getpid()
+
+
+@dataclass
+class SometimesLight:
+    light: bool
+
+    def __call__(self):
+        return os.getpid()
+
+    def shortcut(self):
+        return os.getpid if self.light else None
+
+
+async def test_a_job_with_a_shortcut_needs_no_process(worker):
+    assert await worker.run(SometimesLight(True)) == os.getpid() != await worker.run(SometimesLight(False))
 
 
 async def test_a_dead_worker_is_replaced_whether_it_was_busy_or_idle(worker):

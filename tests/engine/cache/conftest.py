@@ -1,14 +1,8 @@
 import pytest
 
 from engine.cache import readings
-from engine.files import entries
 from tests.engine.exports.conftest import course  # noqa: F401
 from tests.engine.pulls.conftest import from_moodle, moodle  # noqa: F401
-
-
-@pytest.fixture(autouse=True)
-def caches_small_courses(monkeypatch):
-    monkeypatch.setattr(entries, "SMALLEST_COURSE", 0)
 
 
 @pytest.fixture

@@ -119,7 +119,7 @@ def test_only_a_setting_that_bears_on_a_file_has_it_read_again(term, parsed):
 def test_other_code_meets_no_old_entry(term, parsed, monkeypatch):
     load_course(term.path)
     size = len(held(term.path))
-    monkeypatch.setattr(readings, "_code", lambda: "the next release")
+    monkeypatch.setattr(readings, "code_digest", lambda: "the next release")
     load_course(term.path)
     assert len(parsed) == 12 and len(held(term.path)) == size
 

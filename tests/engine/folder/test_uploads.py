@@ -6,6 +6,7 @@ from engine.errors import InputError
 from engine.folder.load import load_roster
 from engine.folder.uploads import add_upload
 from tests.engine.exports.made_up import NAMES, day, event, gradebook, log, steady
+from tests.support.files import stored_in
 
 BOOK = gradebook({"Lab": [70] * 10})
 
@@ -15,7 +16,7 @@ def upload(course, content, week=2, offset=0, name="file.csv"):
 
 
 def files(course):
-    return {path: path.read_bytes() for path in course.path.rglob("*.*") if path.name != ".lock"}
+    return {path: content for path, content in stored_in(course.path).items() if content is not None}
 
 
 def test_an_upload_is_dated_by_its_arrival_and_a_repeat_adds_nothing(course):
@@ -100,7 +101,7 @@ def test_ids_stay_as_more_files_arrive(course):
 @pytest.mark.parametrize("own", [gradebook({"Lab": [70] * 10}), log(steady([1]))], ids=["gradebook", "log"])
 def test_another_class_is_refused_where_there_is_no_roster(course, own):
     others = "First name,Last name,ID number,Quiz: Z (Real)\n" + "".join(f"X,Y{n},z{n},1\n" for n in range(5))
-    before = set(course.put("week-01/own.csv", own).path.rglob("*"))
+    before = stored_in(course.put("week-01/own.csv", own).path)
     with pytest.raises(InputError, match="another course's file"):
         upload(course, others)
-    assert set(course.path.rglob("*")) == before
+    assert stored_in(course.path) == before

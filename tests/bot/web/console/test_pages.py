@@ -11,6 +11,7 @@ import bot
 from bot.store.drafts import Draft, Entry
 from bot.store.messages import Contact
 from bot.store.people import NOTHING, CourseRun, Enrolment
+from bot.workflows.courses.reading import prepare_summary
 from tests.support.console import signed_in
 from tests.support.exam_course import ABSENT, SLIPPING, STRONG
 from tests.support.taught_class import TaughtClass
@@ -177,7 +178,8 @@ from tests.support.console import signed_in
 
 async def browse():
     tutor = await signed_in(new_runtime(read_config()), SimpleNamespace(id=1))
-    for name in ("messages", "delivery", "class_list", "clusters_page", "student_page", "inbox"):
+    from_the_database = ("messages", "delivery", "class_list", "clusters_page", "student_page", "inbox")
+    for name in (*from_the_database, "marks", "course_syllabus", "syllabus_sheet", "files_as_read"):
         assert (await tutor.open(name, student=1)).status == 200
 
 asyncio.run(browse())
@@ -186,6 +188,7 @@ print(*sys.modules)
 
 
 async def test_no_page_loads_a_heavy_library(taught):
+    prepare_summary(taught.runtime, taught.id)
     root = Path(bot.__file__).parent.parent
     loaded = subprocess.check_output([sys.executable, "-c", RESIDENT], cwd=root, text=True).split()
     assert not {"pandas", "torch", "matplotlib"} & set(loaded)

@@ -14,6 +14,7 @@ from bot.workflows.study.results import write_report
 from tests.bot.workflows.study.conftest import PUBLISHED, everyone_presses
 from tests.support.browser import PHONE, browser_page, scrolls_sideways
 from tests.support.console import signed_in
+from tests.support.files import stored_in
 from tests.support.term import running_term, weekly
 
 DECLINES, SILENT, FORGETS, LEAVES = "s002", "s013", "s003", "s004"
@@ -142,14 +143,14 @@ async def test_status_report_analysis_and_export_agree_and_name_nobody(term, hea
 
 async def test_results_are_never_written_over_other_files(term, headway):
     folder = term.course("bio", students=6, settings=PUBLISHED).folder
-    before = {path: path.read_bytes() for path in folder.iterdir()}
+    before = stored_in(folder)
     for command in (
         ("export", "--out", folder),
         ("report", "--tables", folder),
         ("report", "--out", folder / "students.csv"),
     ):
         assert headway("study", *command, folder).code == 2
-    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+    assert stored_in(folder) == before
     assert [headway("study", "export", folder).code for _ in range(2)] == [0, 0]
 
 
