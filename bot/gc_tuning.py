@@ -1,4 +1,4 @@
-"""Tuning Python's garbage collector for a process that computes and then ends."""
+"""Tuning Python's garbage collector."""
 
 import atexit
 import gc
@@ -9,5 +9,10 @@ def collect_seldom() -> None:
 
     Searching them for it, along the way and again on exit, takes a tenth of a command's time.
     """
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(3_000_000)
     atexit.register(gc.freeze)
+
+
+def spare_what_is_loaded() -> None:
+    """For a process that stays. A search of its libraries' objects would hold up some reply by 0.1 s."""
+    gc.freeze()

@@ -14,6 +14,7 @@ from sqlmodel import col, func, select
 
 from bot.channels.channel import MisconfiguredError, SendError, UnreachableError
 from bot.channels.registry import CHAT, no_channel, open_channels, require_channels
+from bot.gc_tuning import spare_what_is_loaded
 from bot.runtime.scheduler import LOOK_SECONDS, Scheduler
 from bot.runtime.sender import Sender
 from bot.runtime.worker import Worker
@@ -88,6 +89,7 @@ async def serve(
             meanwhile(_take_in_new_courses(runtime, scheduler, options.look_seconds))
         )
         mending = _open_once_mended(runtime, unopened, scheduler, options.look_seconds)
+        spare_what_is_loaded()
         async with meanwhile(_stay_present(presence), mending), asyncio.TaskGroup() as tasks:
             tasks.create_task(sender.stay(stop, webhook_url))
             if port:

@@ -228,7 +228,8 @@ class Writer:
         }
         if fact.weeks:
             values["theme"] = self._theme(fact.weeks[-1])
-        return self._wordings(phrase, **values)
+        # Facts that differ only in decimals that are not said share their sentence.
+        return self._phrase(phrase, **values)
 
     def _wordings(self, phrase: str, **values: object) -> tuple[str, ...]:
         """Each line that starts with a bar is another way to say the phrase."""

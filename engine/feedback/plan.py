@@ -114,15 +114,18 @@ def plan_week(
         progress = {
             signal: _series(table.as_marked(signal).round(2), table.enrolled) for signal in table.signals
         }
+        everyone = ledger_of(table, settings, now)
+        sure, standings = exact(everyone, table), everyone.standings.listed(worked_out(everyone, table))
+        own_records = records(everyone, sure)
+        ledger = spoken = everyone.only(rows)
+        if not settings.method.uses_syllabus:
+            spoken = Ledger.of(Syllabus(), members.gradebook, member_ids, now)
+        details, recent = Details(members, spoken, since), recent_weeks(table.week)
+        called = (members.students[key].fillna("").tolist() for key in NAME_COLUMNS)
+        names = list(map(greeting_name, member_ids, *called))
     tree, verdicts = growing.result(), np.asarray(assessment.verdict[rows], str)
     warned = verdicts[:, -1] == "warning"
 
-    everyone = ledger_of(table, settings, now)
-    sure, standings = exact(everyone, table), everyone.standings.listed(worked_out(everyone, table))
-    ledger = spoken = everyone.only(rows)
-    if not settings.method.uses_syllabus:
-        spoken = Ledger.of(Syllabus(), members.gradebook, member_ids, now)
-    details, recent = Details(members, spoken, since), recent_weeks(table.week)
     marks = values[:, :, IS_MARK]
     cohort = Cohort(
         member_ids,
@@ -141,9 +144,6 @@ def plan_week(
     chosen = details.fill(outlines(cohort, conduct, settings), quote_again=settings.method.gives_all_advice)
 
     staff = writers[settings.language]
-    names = map(
-        greeting_name, member_ids, *(members.students[key].fillna("").tolist() for key in NAME_COLUMNS)
-    )
     out_of_reach = ledger.standings.out_of_reach & sure[rows]
     handovers = np.select(
         [out_of_reach, silent_students(cohort, conduct)], ["out_of_reach", "silent"], ""
@@ -168,7 +168,6 @@ def plan_week(
         advice = tuple(step.signal for step in steps if isinstance(step, Fact))
         feedback[row] = Feedback(cluster, (*reasons, *others), advice, text, handover, until)
 
-    own_records = records(everyone, sure)
     risk, verdict = assessment.risk[:, -1].tolist(), assessment.verdict[:, -1].tolist()
     students = tuple(
         StudentPlan(

@@ -71,7 +71,7 @@ def log_odds(library: Library[Array], weights: Mapping[str, Array], own: Array, 
         setting = tanh(weights["context"] @ facts + weights["context_bias"])
         gates = weights["gates"] @ setting + weights["gate_bias"]
         heed, shift, update, output, base = library.split(gates, GATES, 1)
-        heeded = (work * (2 * sigmoid(heed))[:, :, None]).reshape(MEMBERS, OWN, students)
+        heeded = (work * (sigmoid(heed) * 2)[:, :, None]).reshape(MEMBERS, OWN, students)
         drive, direct = library.split(reading @ heeded, [UNITS, 1], 1)
         candidate = tanh(weights["recurrent"] @ state + drive + shift)
         state = state + sigmoid(update) * (candidate - state)

@@ -66,7 +66,7 @@ class PublishedNetwork(nn.Module):
         return logits.permute(2, 0, 1)
 
 
-def train(network: PublishedNetwork, examples: Examples, progress: Progress) -> None:
+def train(network: nn.Module, examples: Examples, progress: Progress) -> None:
     optimiser = torch.optim.SGD(network.parameters(), RATE, MOMENTUM)
     network.train()
     for epoch in range(EPOCHS):

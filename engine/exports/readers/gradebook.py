@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from engine.course.export_settings import ItemSignal
-from engine.exports.export import CellState, Export, Item, Listing, conformed
+from engine.exports.export import FRAMES, TIME, CellState, Export, Item, Listing, conformed
 from engine.exports.people import each
 from engine.exports.tables.read_tables import BLANKS, as_percentage, numbers, plain
 from engine.exports.tables.source import Grid, Source, respaced, spellings
@@ -176,19 +177,23 @@ def marks_of(
     columns: Sequence[Column], persons: NDArray[np.intp], path: Path
 ) -> tuple[tuple[Item, ...], pd.DataFrame | None]:
     """The items, and the frame of `Export.marks`."""
-    items, frames = [], []
+    items, parts = [], []
     titles: Counter[str] = Counter()
     for position, column in enumerate(columns):
-        item, rows = _read(column, path)
+        item, fields = _read(column, path)
         titles[plain(item.title)] += 1
         if (repeat := titles[plain(item.title)]) > 1:
             item = replace(item, title=f"{item.title} ({repeat})")
         items.append(item)
-        frames.append(rows.assign(person=persons, item=position))
-    return tuple(items), conformed("marks", pd.concat(frames, ignore_index=True)) if frames else None
+        parts.append(fields | {"person": persons, "item": np.full(len(persons), position)})
+    if not parts:
+        return (), None
+    marks = pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in FRAMES["marks"]})
+    return tuple(items), conformed("marks", marks)
 
 
-def _read(column: Column, path: Path) -> tuple[Item, pd.DataFrame]:
+def _read(column: Column, path: Path) -> tuple[Item, dict[str, NDArray[Any]]]:
+    """The item, and its rows of `Export.marks` by column."""
     item, cells = column.item, column.cells
     # A running attendance figure is no piece of work, and neither is a column worth nothing.
     total = item.total or item.maximum == 0 or bool(REGISTER.fullmatch(item.title))
@@ -202,22 +207,23 @@ def _read(column: Column, path: Path) -> tuple[Item, pd.DataFrame]:
     elif any(percentages):
         in_percent = cells.str.contains("[%/]").to_numpy()
         points = np.where(in_percent, points * (item.maximum or np.nan) / 100, points)
-    cells = one_spelling(cells[worded]).reindex(cells.index, fill_value="")
+    said = np.full(len(cells), "", object)
+    if worded.any():
+        said[worded] = one_spelling(cells[worded])
     if column.submitted is not None:
         states[column.submitted.to_numpy() & (states == CellState.MISSING)] = CellState.SUBMITTED
     if column.unreleased is not None:
         states[column.unreleased.to_numpy() & (worded | (states == CellState.MARKED))] = CellState.UNRELEASED
-    given = {
-        "word": cells,
-        "comment": column.comments,
-        "at": column.times,
-        "due": column.due,
+    blank, never = np.full(len(cells), "", object), np.full(len(cells), "NaT", TIME.dtype)
+    fields: dict[str, NDArray[Any]] = {
+        "state": states,
+        "points": points,
+        "word": said,
+        "comment": blank if column.comments is None else column.comments.to_numpy(),
+        "at": never if column.times is None else column.times.to_numpy(TIME.dtype),
+        "due": never if column.due is None else column.due.to_numpy(TIME.dtype),
     }
-    rows = pd.DataFrame(
-        {"person": 0, "item": 0, "state": states, "points": points}
-        | {name: values.to_numpy() for name, values in given.items() if values is not None}
-    )
-    return replace(item, total=total, words=tuple(sorted(set(cells[worded])))), conformed("marks", rows)
+    return replace(item, total=total, words=tuple(sorted(set(said[worded])))), fields
 
 
 def mark_rows(

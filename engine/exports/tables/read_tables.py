@@ -196,15 +196,20 @@ def as_percentage(text: str) -> str:
 
 
 def numbers(
-    column: "pd.Series[str]", path: Path, *, top: float | None = None, whole: bool = False
+    column: "pd.Series[str]",
+    path: Path,
+    *,
+    top: float | None = None,
+    whole: bool = False,
+    respell: Callable[[str], str] = str,
 ) -> "pd.Series[float]":
     """A text column as numbers, with blanks as NaN. "85%" is 85.
 
     With `top`, values must lie from 0 to it, and "85%" is that share of it. `whole` is for counts.
-    Either of them settles what 1,234 means.
+    Either of them settles what 1,234 means. `respell` is first given each different text.
     """
-    codes, texts = pd.factorize(column.fillna("").to_numpy(object))
-    cleaned = [re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", text)).lower() for text in texts]
+    codes, texts = pd.factorize(column.to_numpy(object))
+    cleaned = [re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", respell(text))).lower() for text in texts]
     bare = [text.rstrip("%").replace("−", "-") for text in cleaned]
     points = {
         marks[-1] for text in bare if (marks := re.findall("[.,]", text)) and not GROUPED.fullmatch(text)
@@ -214,7 +219,7 @@ def numbers(
         row = column.index[int(np.argmax(codes == position))]
         return InputError(f'{path}, row {row}, column {column.name}: "{texts[position][:60]}" {reason}.')
 
-    values = np.full(len(texts), np.nan)
+    values = np.full(len(texts) + 1, np.nan)  # The last is for a missing cell, whose code is -1.
     for position, text in enumerate(bare):
         if text in BLANKS:
             continue

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +15,7 @@ from engine.exports.tables.students_csv import ID_HEADERS, split_ids
 WEEKS_FILE = "weeks.csv"
 LETTERS = {signal.letter: signal.name for signal in SIGNALS if signal.letter}
 WEEKS_COLUMNS = (*ID_HEADERS, "week", *NAMES, *LETTERS)
+WEEK_WORD = re.compile(r"(?i)^(week|wk|w|第)\s*|\s*周$")
 WORDS = {
     word: value
     for words, value in (
@@ -67,11 +69,7 @@ def _one_spelling(ids: "pd.Series[str]", weeks: "pd.Series[int]") -> "pd.Series[
 
 
 def week_numbers(column: "pd.Series[str]", path: Path, weeks: int) -> "pd.Series[int]":
-    codes, texts = pd.factorize(column)
-    bare = texts.str.replace(r"(?i)^(week|wk|w|第)\s*|\s*周$", "", regex=True)
-    found = numbers(
-        pd.Series(bare.to_numpy(object)[codes], column.index, object, column.name), path, whole=True
-    )
+    found = numbers(column, path, whole=True, respell=partial(WEEK_WORD.sub, ""))
     if (wrong := ~found.between(1, weeks)).any():
         row = found.index[wrong][0]
         raise InputError(
@@ -82,9 +80,9 @@ def week_numbers(column: "pd.Series[str]", path: Path, weeks: int) -> "pd.Series
 
 
 def signal_values(column: "pd.Series[str]", signal: Signal, path: Path) -> "pd.Series[float]":
-    if signal.maximum is not None:
-        column = column.map({text: _as_number(text, signal) for text in column.unique()})
-    values = numbers(column, path, top=signal.maximum, whole=signal.maximum is None)
+    if signal.maximum is None:
+        return numbers(column, path, whole=True)
+    values = numbers(column, path, top=signal.maximum, respell=partial(_as_number, signal=signal))
     # A spreadsheet stores a cell that shows 85% as 0.85, which would read as a mark of under 1 in 100.
     if signal.maximum == 100 and values.max() <= 1 and (shares := values.between(0, 1, "neither")).any():
         row = values.index[shares][0]

@@ -1,15 +1,27 @@
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
 from safetensors.numpy import save
 
-from engine.course.settings import read_settings
+from engine.course.settings import CourseSettings, read_settings
 from engine.course.signals import NAMES
 from engine.errors import InputError
 from engine.folder.made_up import made_up_class
 from engine.model_file import model_bytes
-from engine.prediction.model import FORMAT, KIND, SHIPPED, load_model, model_content, model_for, shipped_model
+from engine.prediction.model import (
+    FORMAT,
+    KIND,
+    SHIPPED,
+    load_model,
+    model_content,
+    model_for,
+    run,
+    shipped_model,
+)
+from engine.prediction.network import on_arrays
+from engine.prediction.term import Term
 from tests.engine.prediction.classes import course_folder
 
 
@@ -26,6 +38,14 @@ def test_a_model_survives_its_file_and_the_trip_to_a_worker(tmp_path):
     (tmp_path / "model").write_bytes(model_content(model))
     assert load_model(tmp_path / "model").digest == pickle.loads(pickle.dumps(model)).digest == model.digest
     assert model.digest != shipped_model().digest
+
+
+def test_numpy_predicts_what_torch_trains():
+    model, table = shipped_model(), made_up_class(50, 20, seed=0)
+    inputs = model.inputs(Term.of(table, CourseSettings(name="Biology", weeks=20)))
+    by_numpy, by_torch = run(model.forward(), inputs), run(partial(on_arrays, model.network()), inputs)
+    assert by_numpy.std() > 1
+    np.testing.assert_allclose(by_numpy, by_torch, atol=1e-5)
 
 
 def bad_files():
