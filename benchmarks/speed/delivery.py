@@ -10,19 +10,21 @@ from functools import partial
 
 from sqlmodel import select
 
-from benchmarks.speed.service import ANSWER, CHART, resident
+from benchmarks.speed.earlier_weeks import send_earlier_weeks
+from benchmarks.speed.service import ANSWER, CHART, PAGES, resident
 from benchmarks.speed.sites import WEEKS, Given, Tutor, join_class, new_site, revisions, write_course
 from benchmarks.speed.tables import Row, Rows, Table, judged
 from benchmarks.speed.timing import Cost, timed, wait_until
 from bot.runtime.worker import IDLE_SECONDS
-from bot.store.drafts import Draft
 from bot.store.people import CourseRun
+from bot.workflows.week.drafts import draft_of
 from bot.workflows.week.release import release
 from tests.support.cohort import chat_of
 from tests.support.telegram import RateLimits, User
 
 WEEK = WEEKS - 1
-DAILY_PAGES = ("this_week", "messages", "delivery", "class_list", "inbox", "course_page", "course_people")
+DAILY_PAGES = [name for name in PAGES if name not in ("course_preview", "course_report", "cluster_tree")]
+"""Those three compute a week, a file or a chart, and are timed one by one in another section."""
 LEAST_RATE, MOST_MEGABYTES = 0.95, 150
 
 
@@ -36,6 +38,7 @@ def _load(given: Given, students: int) -> Rows:
         write_course(site.course, students, given.seed, WEEK)
         # Each asks once, and is among the last to be sent to, so that the limit for one chat plays no part.
         askers, dice = join_class(site, server)[students // 2 :], random.Random(0)
+        send_earlier_weeks(site, WEEK)
         (serve := site.serve()).wait_for("receives by")
         tutor, pages = Tutor(site, serve), itertools.cycle(DAILY_PAGES)
 
@@ -50,7 +53,7 @@ def _load(given: Given, students: int) -> Rows:
             while not done() or len(waits["A button"]) < 2:
                 waits["A button"].append(asking(lambda person, who: person.press_data(f"ack:{who}:{WEEK}")))
                 waits["A command"].append(asking(lambda person, _: person.say("/help")))
-                waits["A console page"].append(tutor.fetch(next(pages)))
+                waits["A console page"].append(tutor.fetch(next(pages), student=askers[0]))
                 time.sleep(dice.uniform(0, 0.2))
             for kind, costs in waits.items():
                 late = statistics.quantiles([cost.seconds for cost in costs], n=20, method="inclusive")[-1]
@@ -58,7 +61,8 @@ def _load(given: Given, students: int) -> Rows:
 
         yield from measure("drafting", partial(revisions, site))
         with site.runtime.work() as work:
-            release(work, work.session.exec(select(CourseRun)).one(), work.session.exec(select(Draft)).one())
+            course = work.session.exec(select(CourseRun)).one()
+            release(work, course, draft_of(work, course, WEEK))
         yield from measure("sending", lambda: len(server.messages) > min(600, students // 3))
         for which in ("The first chart", "Another chart"):
             person = server.user(chat_of(askers.pop()))
@@ -72,13 +76,13 @@ def delivery(given: Given) -> Table:
     """Delivery, and the idle service."""
     with new_site(given) as (site, server):
         write_course(site.course, 300, given.seed, WEEK)
-        join_class(site, server)
+        enrolled = join_class(site, server)
         serve = site.serve()
         wait_until(partial(revisions, site))
         site.run("send", site.course, "--force")
         tutor = Tutor(site, serve)
         for page in DAILY_PAGES:
-            tutor.fetch(page)
+            tutor.fetch(page, student=enrolled[0])
         # This one's worker leaves while the other service sends.
         idle_from = time.monotonic() + IDLE_SECONDS + 5
         rows = list(_rate(given))

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from sqlmodel import func, select, update
 
+from benchmarks.speed.earlier_weeks import send_earlier_weeks
 from benchmarks.speed.late_course import WEEKS, LateCourse
 from benchmarks.speed.service import console_pages
 from benchmarks.speed.sites import Given, Tutor, headway, join_class, new_site, revisions
 from benchmarks.speed.tables import Goal, Row, Rows, Table, judged
 from benchmarks.speed.timing import Cost, timed, wait_until
-from bot.store.drafts import Draft
 from bot.store.messages import Message, Purpose
 from bot.store.people import CourseRun, Enrolment
 from bot.workflows.syllabus.reminders import remind_of_deadlines, reminder_times
@@ -19,6 +19,7 @@ from tests.support.serving import Site
 
 LOG, GRADEBOOK, DRAFT = "`add`, the week's log", "`add`, the week's gradebook", "`draft`, after that"
 REDRAFT = "From saving a setting in the console to the new draft"
+UNSEEN = "Console: `/marks`, on files that the service has not read yet"
 GOALS = {
     (LOG, 3000): Goal(5, 1000),
     (GRADEBOOK, 300): Goal(1),
@@ -44,6 +45,9 @@ def _late(given: Given, students: int) -> Rows:
         log, gradebook = (path.relative_to(site.folder) for path in course.download(WEEKS, site.folder))
         yield Row("`check`, of 15 weeks' files never read before", headway(site, "check course"))
         enrolled = join_class(site, server)
+        send_earlier_weeks(site, WEEKS)
+        with site.runtime.work() as work:
+            work.session.exec(update(Enrolment).values(wants_reminders=True))
         yield row(LOG, headway(site, f"add course {log}"))
         yield row(GRADEBOOK, headway(site, f"add course {_dated_like(site.folder, gradebook, log)}"))
         yield row(DRAFT, headway(site, "draft course"))
@@ -53,7 +57,8 @@ def _late(given: Given, students: int) -> Rows:
         yield Row("`reminders`", headway(site, "reminders course"))
 
         tutor = Tutor(site, site.serve())
-        yield from console_pages(tutor, enrolled[0], ("marks", "course_syllabus", "course_reminders"))
+        yield row(UNSEEN, tutor.fetch("marks"))
+        yield from console_pages(tutor, enrolled[0])
         for attempt, work in enumerate((f"{REDRAFT}, in a worker that has not drafted yet", REDRAFT)):
             tutor.open("course_settings")
             yield row(work, timed(partial(_save, site, tutor, f"Tutor {attempt}")))
@@ -72,13 +77,11 @@ def _save(site: Site, tutor: Tutor, contact: str) -> None:
 
 
 def _reminders(site: Site) -> Row:
-    """The whole class has asked for reminders, and the final exam is near. Nothing of it is kept."""
+    """The final exam is near. Nothing of it is kept."""
     with site.runtime.reading() as work:
         moment = max(reminder_times(work, work.session.exec(select(CourseRun)).one()).values())
     then = replace(site.runtime, clock=lambda: moment)
     with then.work() as work, work.session.begin_nested() as trial:
-        work.session.exec(update(Enrolment).values(wants_reminders=True))
-        work.session.exec(update(Draft).values(approved_at=moment))
         cost = timed(partial(remind_of_deadlines, work, work.session.exec(select(CourseRun)).one()))
         assert work.session.exec(select(func.count()).where(Message.purpose == Purpose.DEADLINE)).one()
         trial.rollback()

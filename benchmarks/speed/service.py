@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -10,6 +10,7 @@ import httpx
 import psutil
 from sqlmodel import select
 
+from benchmarks.speed.earlier_weeks import send_earlier_weeks
 from benchmarks.speed.sites import WEEKS, Given, Tutor, join_class, new_site, revisions, write_course
 from benchmarks.speed.tables import Goal, Row, Rows, Table, judged
 from benchmarks.speed.timing import PATIENCE, Cost, timed, wait_until
@@ -41,7 +42,7 @@ CHAT_PACE = 1.05
 
 
 def service(given: Given) -> Table:
-    """The running service."""
+    """The running service, in week 16, with every earlier week's messages on record."""
     return Table.by_size(given.sizes or (3000, 30_000), partial(_service, given))
 
 
@@ -50,6 +51,7 @@ def _service(given: Given, students: int) -> Rows:
         write_course(site.course, students, given.seed, WEEKS - 1)
         link = site.run("invite", site.course, "--instructor").stdout.strip()
         enrolled = join_class(site, server)
+        send_earlier_weeks(site, WEEKS - 1)
         serve = site.serve()
         yield Row("From starting `serve` to the week's draft", _watch(serve, partial(revisions, site)))
         tutor = server.user(1)
@@ -66,20 +68,22 @@ def _service(given: Given, students: int) -> Rows:
 
         with site.runtime.reading() as work:
             own = work.session.exec(select(Link).where(Link.enrolment_id == enrolled[1])).one()
-        token = Signer(site.runtime).token(Ticket(own, f"ack:{enrolled[1]}:1", "Got it", work.now + LIFE))
+        token = Signer(site.runtime).token(
+            Ticket(own, f"ack:{enrolled[1]}:{WEEKS - 2}", "Got it", work.now + LIFE)
+        )
         with httpx.Client(trust_env=False, follow_redirects=True) as browser:
             pressing = timed(lambda: browser.post(f"{serve.url}/a/{token}").raise_for_status())
         yield judged('"Got it" on a signed page', pressing, ANSWER)
-        yield from console_pages(Tutor(site, serve), enrolled[0], PAGES)
+        yield from console_pages(Tutor(site, serve), enrolled[0])
 
         week = made_up_class(students, WEEKS, given.seed + 1).to_frame().query(f"week == {WEEKS - 1}")
         upload = partial(tutor.upload, "week.csv", week.to_csv(index=False).encode())
         yield Row("Uploading a week's table", _reply(tutor, upload))
 
 
-def console_pages(tutor: Tutor, student: int, names: Iterable[str]) -> Rows:
+def console_pages(tutor: Tutor, student: int) -> Rows:
     """A page's first visit compiles its template. A quick one is then timed three times more."""
-    for name in names:
+    for name in PAGES:
         path = tutor.browser.addresses.routes[name].own_path
         fetch = partial(tutor.fetch, name, **({"student": student} if "{student}" in path else {}))
         if (cost := fetch()).floors < 1:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
-from sqlmodel import func, select
+from sqlmodel import col, func, select
 
 from benchmarks.speed.timing import Cost, cost, timed, wait_until
 from bot.store.drafts import Draft
@@ -67,9 +67,10 @@ def join_class(site: Site, server: FakeTelegram) -> list[int]:
 
 
 def revisions(site: Site) -> int:
-    """It rises with each draft, and each time that one is made anew."""
+    """It rises with each draft that waits, and each time that one is made anew."""
+    waiting = select(func.sum(Draft.drafted_revision)).where(col(Draft.released_at).is_(None))
     with site.runtime.reading() as work:
-        return work.session.exec(select(func.sum(Draft.drafted_revision))).one() or 0
+        return work.session.exec(waiting).one() or 0
 
 
 def _console_origin(site: Site) -> str:
