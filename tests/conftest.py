@@ -1,11 +1,16 @@
+import gc
 import os
+import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
 
+import certifi
 import pytest
 from hypothesis import HealthCheck, settings
+from sqlalchemy import Engine, event
 
 from bot.cli.main import main
+from tests.support.databases import database_url, migrated_postgres, postgres_url  # noqa: F401
 
 settings.register_profile(
     "quick", max_examples=25, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
@@ -14,6 +19,35 @@ settings.load_profile("quick")
 
 NOWHERE = "http://127.0.0.1:9"
 PUBLIC_DATA = Path(os.environ.get("HEADWAY_SHARED", Path(__file__).parents[2] / "shared"))
+
+
+def pytest_collection_finish():
+    """Each full search for garbage would otherwise go through all of torch and pandas."""
+    gc.freeze()
+
+
+def pytest_sessionfinish():
+    """Or, in pytest's ten last searches, through all that the tests have loaded."""
+    gc.collect()
+    gc.freeze()
+
+
+@event.listens_for(Engine, "connect")
+def _never_wait_for_the_disk(connection, _):
+    """No test cuts the power."""
+    if isinstance(connection, sqlite3.Connection):
+        connection.execute("PRAGMA synchronous=OFF")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_public_authority(tmp_path_factory):
+    """No test meets a public server, and each client takes 50 ms to load all of their certificates."""
+    first, end, _ = certifi.contents().partition("-----END CERTIFICATE-----")
+    (file := tmp_path_factory.mktemp("trust") / "authority.pem").write_text(first + end)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(certifi, "where", lambda: str(file))
+        patch.delenv("SSL_CERT_FILE", raising=False)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,6 @@
 import pytest
 
 from tests.support.campus import running_campus
-from tests.support.databases import database_url, postgres_url  # noqa: F401
 from tests.support.rosters import course, joined  # noqa: F401
 from tests.support.runtimes import online, runtime  # noqa: F401
 from tests.support.telegram.fixture import server  # noqa: F401

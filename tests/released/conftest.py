@@ -19,8 +19,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.databases import database_url, postgres_url  # noqa: F401
-
 
 @pytest.fixture
 def released(tmp_path):

@@ -1,34 +1,61 @@
-"""A fresh database of each kind. Import both fixtures into a conftest.py to use them."""
+"""A fresh database of each kind. tests/conftest.py has the fixtures."""
 
 import os
+import tempfile
 import uuid
 from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 
 import pytest
 from sqlalchemy import NullPool, create_engine
 
-from bot.store.database import open_database, parse_url
+from bot.store.database import open_database, parse_url, sqlite_file
 
 POSTGRES = os.environ.get("HEADWAY_TEST_POSTGRES_URL")
 
 
 @contextmanager
-def fresh_postgres(admin_url):
-    """The URL of an empty database, which is dropped afterwards."""
+def fresh_postgres(admin_url, template="template1"):
+    """The URL of a new database, by default an empty one, which is dropped afterwards."""
     url, name = parse_url(admin_url), f"headway_test_{uuid.uuid4().hex}"
     with create_engine(url, poolclass=NullPool, isolation_level="AUTOCOMMIT").connect() as admin:
-        admin.exec_driver_sql(f"CREATE DATABASE {name}")
+        admin.exec_driver_sql(f"CREATE DATABASE {name} TEMPLATE {template}")
         try:
             yield url.set(database=name).render_as_string(hide_password=False)
         finally:
             admin.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
 
 
-@pytest.fixture
-def postgres_url():
+@cache
+def _migrated_sqlite():
+    with tempfile.TemporaryDirectory() as folder:
+        open_database(f"sqlite:///{folder}/empty.db").dispose()
+        return Path(folder, "empty.db").read_bytes()
+
+
+def skip_migrations():
+    """Start this test's SQLite database as a copy of one that has had them, as they are slow."""
+    if (file := sqlite_file(os.environ["HEADWAY_DATABASE_URL"])) and not file.exists():
+        file.touch(0o600)
+        file.write_bytes(_migrated_sqlite())
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres():
+    """The name of a database to copy, for the same reason."""
     if not POSTGRES:
         pytest.skip("no PostgreSQL: set HEADWAY_TEST_POSTGRES_URL to a server where tests may make databases")
     with fresh_postgres(POSTGRES) as url:
+        open_database(url).dispose()
+        yield parse_url(url).database
+
+
+@pytest.fixture
+def postgres_url(request, migrated_postgres):
+    """It is empty, unless the test has a `runtime` on it."""
+    template = migrated_postgres if "runtime" in request.fixturenames else "template1"
+    with fresh_postgres(POSTGRES, template) as url:
         yield url
     open_database.cache_clear()
 

@@ -39,6 +39,7 @@ from engine.course.calendar import Calendar
 from engine.course.settings import read_settings
 from engine.course.table import WeeklyTable
 from engine.folder.made_up import made_up_class, write_table
+from tests.support.databases import skip_migrations
 from tests.support.inline_worker import InlineWorker
 from tests.support.telegram import FakeTelegram
 
@@ -197,6 +198,7 @@ def weekly(user):
 async def running_term(root, *, preview=False, **config):
     with FakeTelegram() as server:
         settings = FullConfig(telegram_token=server.token, telegram_api_url=server.url, **config)
+        skip_migrations()
         runtime = new_runtime(settings, SetClock(datetime(2027, 1, 20, 12, tzinfo=UTC)), preview)
         remember_username(runtime, server.username)
         async with open_channels(runtime) as channels:

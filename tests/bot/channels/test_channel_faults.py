@@ -17,11 +17,9 @@ from bot.channels.registry import open_channels, read_config
 from bot.outbox.delivery import deliver_due
 from bot.runtime.bootstrap import new_runtime
 from bot.store.people import STAFF, Address, Enrolment
-from bot.store.work import SetClock
 from tests.bot.runtime.test_service import serving
 from tests.support.campus import ORIGIN
 from tests.support.cohort import Cohort, chat_of, join
-from tests.support.runtimes import NOON
 from tests.support.serving import Site, free_port
 from tests.support.smtp import MailServer
 from tests.support.wecom import FakeWeCom
@@ -69,8 +67,8 @@ def servers(server, monkeypatch):
 
 
 @pytest.fixture
-def runtime(servers):
-    return new_runtime(read_config(), SetClock(NOON))
+def runtime(servers, online):
+    return online
 
 
 def queued_week(runtime, servers, channel):
