@@ -87,7 +87,7 @@ def standing(reader: Reader, summary: "Summary | None") -> Letter:
         "coursework.standing",
         [[reader.button("coursework.what_if_button", "whatif")]] if summary.imaginable else [],
         marks=[mark for mark in marks if mark["state"] in ("marked", "no_mark", "excused")],
-        awaited=[clipped(line.title, TITLE_BYTES) for line in summary.lines if line.awaited],
+        awaited=_awaited(summary),
         outlook=_outlook(reader, summary, imagined=False),
         **_points(summary),
     )
@@ -115,6 +115,7 @@ def what_if(reader: Reader, found: WhatIf) -> Letter:
         "coursework.what_if",
         _marks(reader, next(iter(found.marks))) if len(marks) == 1 else [],
         marks=marks,
+        awaited=_awaited(found.then),
         outlook=_outlook(reader, found.then, imagined=True),
         **_points(found.then),
     )
@@ -154,6 +155,10 @@ def _freshness(reader: Reader, tasks: "Sequence[Task]", now: datetime) -> dict[s
     return {"seen_at": f"{seen:%H:%M}" if seen and now - FRESH <= seen <= now else "", "seen_on": ""}
 
 
+def _awaited(summary: "Summary") -> list[str]:
+    return [clipped(line.title, TITLE_BYTES) for line in summary.lines if line.awaited]
+
+
 def _points(summary: "Summary") -> dict[str, float | None]:
     from engine.feedback.deadlines import standing_values
 
@@ -178,6 +183,7 @@ def _outlook(reader: Reader, summary: "Summary", *, imagined: bool) -> str:
             if line.minimum and line.failed
         ],
         resits=[_in_full(reader, task) for task in summary.due if task.kind == "resit" and not imagined],
+        awaited=_awaited(summary),
         talk=talk,
         imagined=imagined,
     )

@@ -29,6 +29,10 @@ async def test_a_mark_reaches_its_student_only_with_a_released_draft(term, stats
     assert [(one["progress"], one["score"]) for one in own if one["title"] == "Midterm exam"] == [
         ("withheld", None)
     ]
+    # Without the failed exam, the mean that is needed looks far lower than it is.
+    imagined = await stats.ask(SLIPPING, "/whatif 70 final")
+    assert "Not counted yet: Homework 5, Midterm exam" in imagined and "34%" not in imagined
+    assert all("includes the work that is not counted yet" in reply for reply in (waiting, imagined))
     seen = term.operate(stats.course, student_work, SLIPPING)
     assert [
         (line.progress, line.score, line.failed) for line in seen.lines if line.title == "Midterm exam"
