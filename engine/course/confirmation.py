@@ -123,6 +123,9 @@ class MarkedItem:
     """The maximum, scale and versions that were guessed, as a yes writes them."""
     unmarked_ids: tuple[str, ...] = ()
     """The first few of the `unmarked`."""
+    hidden_from: tuple[str, ...] = ()
+    excused: tuple[str, ...] = ()
+    """Like `hidden_from`, the ids that staff have named."""
 
     @property
     def tag(self) -> str:

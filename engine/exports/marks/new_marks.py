@@ -145,6 +145,8 @@ def _item(work: MergedWork, about: list[ColumnStatus], marking_over: bool) -> Ma
         awaiting=int((among & to_come).sum()),
         unmarked=int(unmarked.sum()),
         unmarked_ids=tuple(work.course.students.index[unmarked][:MOST_NAMED]),
+        hidden_from=tuple(dict.fromkeys(who for one in at for who in work.entries[one].settings.hidden_from)),
+        excused=tuple(dict.fromkeys(who for one in at for who in work.entries[one].settings.excused)),
         maximum=None if work.entries[at[0]].items[0].percent else reading.maximum,
         highest=reading.highest,
         scale_name=reading.scale_name,
