@@ -244,7 +244,7 @@ def test_changing_the_wording(reader):
     reader.make_course()
     (override := Path("biology/templates/en/message.txt")).parent.mkdir(parents=True)
     override.write_text(blocks("docs/wording.md", "jinja")[0])
-    assert re.search("office hours|Stuck", reader.follow("docs/wording.md"))
+    assert re.search(r"(or write to|Stuck\? Ask) \w", reader.follow("docs/wording.md"))
 
 
 def test_a_course_with_no_telegram(reader):

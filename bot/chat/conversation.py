@@ -58,7 +58,9 @@ def start(work: Work, address: Address, code: str, name: str, language: str) -> 
         return [Letter(say(result.course, f"account.{result.reason}", language))]
     actor, reader = result.actor, Reader.of(result.actor)
     if actor.role != STUDENT:
-        welcome = reader.letter(f"account.welcome_{actor.role}")
+        welcome = reader.letter(
+            f"account.welcome_{actor.role}", connected=bool(actor.course.settings.platform)
+        )
         return [welcome, digest.status(reader, result.status)] if result.status else [welcome]
     if (now := subscription(actor)).left:
         return [reader.letter("student.has_left")]

@@ -12,7 +12,7 @@ from bot.cli.options import CourseArgument, Format, FormatOption
 from bot.cli.printing.output import print_table, printable, remark
 from bot.cli.teaching import Name
 from engine.errors import InputError
-from engine.short_list import some
+from engine.short_list import counted, some
 
 if TYPE_CHECKING:
     from bot.store.people import CourseRun, Enrolment
@@ -120,7 +120,8 @@ def _invite_staff(course: Path, role: str, address: str | None) -> None:
             return
         link = member_link(actor, role)
     print(link)
-    remark("It works once, within an hour, while `headway serve` runs. It opens students' data.")
+    opens = "the study's report" if role == "researcher" else "students' data"
+    remark(f"It works once, within an hour, while `headway serve` runs. It opens {opens}.")
 
 
 def _invite_students(
@@ -156,7 +157,7 @@ def _send_invitations(course: Path, channels: list[str], only: list[str] | None)
     with at_terminal(course) as actor:
         for channel in channels:
             result = outreach.invite_directly(actor, channel, only)
-            remark(f"Sending {result.queued} invitations by {channel}.")
+            remark(f"Sending {counted(result.queued, 'invitation')} by {channel}.")
             for line in left_out_remarks(channel, result):
                 remark(line)
     deliver(runtime(), actor.course.id)

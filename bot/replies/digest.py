@@ -11,7 +11,7 @@ from bot.workflows.week.history import with_note
 
 def status(reader: Reader, found: Status) -> Letter:
     if found.digest:
-        letter = digest(reader, found.digest)
+        letter = digest(reader, found.digest, asked=True)
     else:
         values = _outlook(reader, found.outlook)
         letter = reader.letter("staff.status_without_draft", baseline=found.baseline, **values)
@@ -20,7 +20,7 @@ def status(reader: Reader, found: Status) -> Letter:
     return replace(letter, text="\n\n".join([letter.text, *faults]))
 
 
-def digest(reader: Reader, found: Digest) -> Letter:
+def digest(reader: Reader, found: Digest, *, asked: bool = False) -> Letter:
     draft, stage = found.draft, found.stage
     text = reader.say(
         "staff.digest",
@@ -46,7 +46,7 @@ def digest(reader: Reader, found: Digest) -> Letter:
     others = {
         "acks": draft.released_at,
         # A new draft's first question follows its digest unasked.
-        "questions": draft.questions and not draft.released_at and found.changes is None,
+        "questions": draft.questions and not draft.released_at and (asked or found.changes is None),
         "requests": found.outlook.requests,
     }
     version = f"{draft.week}.{draft.revision}"

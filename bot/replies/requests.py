@@ -9,7 +9,7 @@ from bot.workflows.requests.passing_on import Request
 
 def request(reader: Reader, found: Request) -> Letter:
     actions = ("reply", "student", "handled")
-    text = reader.say("staff.request", student=found.student, request=found.contact)
+    text = reader.say("staff.request", student=found.student, name=found.name, request=found.contact)
     if found.late:
         text += "\n\n" + reader.say("channels.request_delayed", written=reader.local(found.contact.at))
     return Letter(text, [[reader.student_button(f"buttons.{name}", name, found.student) for name in actions]])
@@ -23,7 +23,7 @@ def open_requests(reader: Reader, found: OpenRequests) -> Letter:
         ]
         for each in found.waiting
     ]
-    waiting = [(each.student.label, reader.local(each.since), each.latest) for each in found.waiting]
+    waiting = [(each.name, reader.local(each.since), each.latest) for each in found.waiting]
     buttons.append(reader.page_buttons(found.page, "requests"))
     return reader.letter("staff.requests", buttons, waiting=waiting, page=found.page)
 

@@ -30,6 +30,7 @@ from engine.exports.tables.read_tables import Sheet, best_sheet, plain
 from engine.exports.tables.source import Source
 from engine.exports.tables.students_csv import ROSTER_COLUMNS, read_roster
 from engine.exports.tables.weeks_csv import WEEKS_COLUMNS
+from engine.short_list import counted
 
 
 def read_tabs(source: Source, name: str, questions: list[Question]) -> list[Export]:
@@ -157,7 +158,7 @@ def read_own_file(source: Source) -> list[Export]:
     source.tab = best_sheet(source.sheets, wanted)
     if source.kind == ROSTER:
         roster = read_roster(source.tab.table(wanted), source.path)
-        export = Export(ROSTER, notes=(f"{len(roster):,} students",), roster=roster)
+        export = Export(ROSTER, notes=(counted(len(roster), "student"),), roster=roster)
     elif source.kind == WEEKLY_TABLE:
         export = weekly_table(source, source.tab.table(wanted))
     elif explanations := read_explanations(source):

@@ -130,7 +130,7 @@ def _covering(contents: Contents, week: int | None, assume_yes: bool) -> Course:
         advice = (
             f"A question about the files must be answered first: {questions[0].text}"
             if questions
-            else "Add newer exports."
+            else "Once a week of the term has ended, add its downloads, or pull the course."
         )
         raise NotCoveredError(f"{folder}: the files do not cover a whole week yet. {advice}")
     if week is not None and week > covered:

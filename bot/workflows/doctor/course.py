@@ -22,6 +22,7 @@ from engine.course.calendar import Calendar
 from engine.course.settings import CourseSettings
 from engine.course.timetable import send_time
 from engine.errors import InputError
+from engine.short_list import counted
 
 
 def check_files(folder: Path, settings: CourseSettings) -> Check:
@@ -56,8 +57,8 @@ def check_files(folder: Path, settings: CourseSettings) -> Check:
     reach = f"data to week {found.table.week}" if found.table.week else "no week's data yet"
     if found.findings.doubts or found.findings.questions:
         advice = f"A draft would hold itself. See why with: headway check {shlex.quote(str(folder))}"
-        return Check(Result.note, subject, f"{students} students, {reach}. {advice}")
-    return Check(Result.ok, subject, f"{students} students, {reach}.")
+        return Check(Result.note, subject, f"{counted(students, 'student')}, {reach}. {advice}")
+    return Check(Result.ok, subject, f"{counted(students, 'student')}, {reach}.")
 
 
 def check_unregistered(runtime: Runtime, folder: Path, settings: CourseSettings) -> Iterator[Check]:

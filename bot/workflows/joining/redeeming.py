@@ -72,4 +72,4 @@ def redeem(work: Work, address: Address, code: str, name: str) -> Joined | NotJo
 def _join(work: Work, address: Address, enrolment: Enrolment) -> Joined:
     actor = actor_behind(work, link(work, enrolment, address))
     work.session.get_one(Person, address.person_id).current_enrolment_id = enrolment.id
-    return Joined(actor, show_status(work, actor.course) if actor.role == STAFF else None)
+    return Joined(actor, show_status(work, actor.course, with_changes=True) if actor.role == STAFF else None)

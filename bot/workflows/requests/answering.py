@@ -14,6 +14,7 @@ from bot.workflows.notices import Notice, recipient_at, tell_colleagues, write_t
 from bot.workflows.paging import EVERYTHING, Page, PageWanted
 from bot.workflows.refusal import RefusedError, refuse_if_longer
 from bot.workflows.requests.passing_on import mark_requests_seen
+from bot.workflows.views.namesakes import naming
 
 FROM_STUDENT = ("help", "wrong", "text")
 ANSWER_BYTES = 1700
@@ -25,6 +26,8 @@ SHOWN_EACH = 3
 @dataclass(frozen=True)
 class Waiting:
     student: Enrolment
+    name: str
+    """With their id, if a classmate has that name too."""
     since: datetime
     latest: list[Contact]
 
@@ -44,7 +47,11 @@ def open_requests(permit: Permit, wanted: PageWanted = EVERYTHING) -> OpenReques
         by_student.setdefault(student.id, (student, []))[1].append(contact)
     page = wanted.among(len(by_student))
     shown = list(by_student.values())[page.offset : page.offset + page.size]
-    waiting = [Waiting(student, contacts[0].at, contacts[-SHOWN_EACH:]) for student, contacts in shown]
+    named = naming(permit.work, permit.course.id)
+    waiting = [
+        Waiting(student, named(student.name, student.student_id), contacts[0].at, contacts[-SHOWN_EACH:])
+        for student, contacts in shown
+    ]
     mark_requests_seen(permit.work, (contact for each in waiting for contact in each.latest))
     return OpenRequests(waiting, page)
 

@@ -13,6 +13,7 @@ from bot.store.people import CourseRun, Enrolment, Link
 from bot.store.work import Runtime, Work
 from bot.workflows.courses.open import lock_course
 from bot.workflows.notices import PATIENCE, Notice, arrival_of, can_reach_staff, notify_staff, recipient_at
+from bot.workflows.views.namesakes import naming
 from engine.course.timetable import is_quiet
 
 STILL_AWAKE = timedelta(hours=1)
@@ -24,6 +25,8 @@ class Request:
     """The content of the notice that brings a request to staff."""
 
     student: Enrolment
+    name: str
+    """With their id, if a classmate has that name too."""
     contact: Contact
     late: bool
 
@@ -90,7 +93,10 @@ def _key(contact: Contact) -> str:
 
 
 def _notify(work: Work, course: CourseRun, student: Enrolment, contact: Contact) -> None:
-    request = Request(student, contact, late=work.now - contact.at >= PATIENCE)
+    def request() -> Request:
+        name = naming(work, course.id)(student.name, student.student_id)
+        return Request(student, name, contact, late=work.now - contact.at >= PATIENCE)
+
     notify_staff(work, course, _key(contact), request, owed_since=contact.at)
 
 

@@ -34,10 +34,12 @@ def first_steps(permit: Permit) -> Steps | None:
     has_class = session.exec(student.limit(1)).first() is not None
     did = set(session.exec(select(col(Audit.action)).where(Audit.course_id == course.id).distinct()))
     syllabus = course.settings.syllabus
+    # A platform lists the class, and says itself which marks students can see.
+    connected = bool(course.settings.platform)
     return Steps(
         {
-            "files": has_class,
-            "marks": "confirm" in did,
+            "files": has_class or connected,
+            **({} if connected else {"marks": "confirm" in did}),
             "syllabus": "edit_syllabus" in did and not syllabus.unchecked,
             "preview": "try_week" in did,
             "invite": session.exec(invited.limit(1)).first() is not None,

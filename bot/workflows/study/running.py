@@ -20,6 +20,7 @@ from engine.course.settings import read_settings
 from engine.course.study_settings import StudySettings
 from engine.errors import InputError
 from engine.folder.load import load_roster
+from engine.short_list import some
 from engine.study.assignment import assign
 from engine.study.measures import NotTakenError, read_measure
 from engine.study.record import in_contrast_order
@@ -94,10 +95,7 @@ def assign_arms(runtime: Runtime, folder: Path) -> Assigned:
         if give_arms(work, course, roster):
             course.tried = ""  # so that a week drafted without arms is drafted again
         if (locked := locked_design(work.session, course_id)) is None:
-            needed = {"roster": "an arm", "section": "one of the sections in [study.arms]"}.get(
-                design.method, "an id"
-            )
-            raise InputError(f"{folder}: no student of the roster has {needed}. Fill that in students.csv.")
+            raise InputError(f"{folder}: {_why_no_arms(design, roster)}")
         students = enrolled(work.session, course_id)
         arms = arms_of(students)
         declined = work.session.exec(
@@ -126,3 +124,14 @@ def _traits(folder: Path, design: StudySettings, roster: pd.DataFrame) -> pd.Dat
     with suppress(NotTakenError):
         roster = roster.assign(pre=read_measure(folder, "pre", design.pre, roster.index).by_student)
     return traits_of(roster, list(dict.fromkeys(("pre", *TRAITS, *design.stratify))))
+
+
+def _why_no_arms(design: StudySettings, roster: pd.DataFrame) -> str:
+    if design.method == "section" and (sections := sorted(set(roster["section"]) - {""})):
+        found = some((f'"{section}"' for section in sections), 12)
+        return f"no student is in a section that [study.arms] names. The class's sections are {found}."
+    lacking = {"roster": "an arm", "section": "a section"}.get(design.method, "an id")
+    return (
+        f"no student of the roster has {lacking}. Add it to a students.csv of the whole class, "
+        'or draw lots with assignment = "individual" under [study].'
+    )

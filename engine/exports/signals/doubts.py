@@ -56,7 +56,8 @@ def doubt_last_week(table: WeeklyTable, settings: CourseSettings, findings: Find
     silent = name == "clicks" and not (now > 0).any()
     if silent or (usual * len(signal) >= SMALLEST_CLASS and active[:, -1].mean() < least):
         share = active[:, -1].mean()
-        facts = f"Only {share:.0%} of the class show any {name} in week {week}, against {usual:.0%} usually."
+        who = f"Only {share:.0%} of the class show" if share else "Nobody in the class shows"
+        facts = f"{who} any {name} in week {week}, against {usual:.0%} usually."
         findings.doubts.append(
             f"{facts} If it was a break, list it under breaks; else add a complete download."
         )

@@ -74,5 +74,9 @@ async def test_namesakes_are_told_apart(term):
     tutor = await term.staff(course)
     await term.end_week(course, 5)
     (digest,) = having(tutor, "Newly warned")
-    for text in (digest.text, (await term.say(tutor, "/atrisk")).text):
+    (student,) = (await term.students(course, only=["s001"])).values()
+    await term.say(student, "Can we talk?")
+    (request,) = having(tutor, "Can we talk?")
+    asked = [(await term.say(tutor, command)).text for command in ("/atrisk", "/requests")]
+    for text in (digest.text, request.text, *asked):
         assert text.count("Wei Li") == text.count("Wei Li (s0") > 0

@@ -135,5 +135,5 @@ def test_a_lasting_silence_never_becomes_the_norm(course):
             for at, who in enumerate(IDS)
         ]
         findings = course.own("weeks.csv", text([["student_id", "week", "clicks"], *rows])).load().findings
-        assert f"Only 0% of the class show any clicks in week {last}, against 100%" in findings.doubts[0]
+        assert f"Nobody in the class shows any clicks in week {last}, against 100%" in findings.doubts[0]
         course.set(f"[exports]\nquiet_weeks = {list(range(3, last + 1))}")

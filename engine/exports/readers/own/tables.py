@@ -15,6 +15,7 @@ from engine.exports.tables.source import Grid, Source
 from engine.exports.tables.students_csv import ID_HEADERS, ROSTER_COLUMNS, read_roster
 from engine.exports.tables.weeks_csv import LETTERS, WEEKS_COLUMNS, read_weeks
 from engine.exports.words import any_of, words
+from engine.short_list import counted
 
 ID = "|".join(ID_HEADERS)
 EXPLANATION_COLUMNS = ("quiz", "question", "explanation")
@@ -64,7 +65,7 @@ def read_students(source: Source) -> Export | None:
     marks = [grid.headers[at] for at in others if looks_like_marks(grid.headers[at], grid.peek(at))]
     return Export(
         source.kind,
-        notes=(f"{len(roster):,} students, with {', '.join(roster.columns)}",),
+        notes=(f"{counted(len(roster), 'student')}, with {', '.join(roster.columns)}",),
         left_out=(f"kept with the roster, and not read as marks: {', '.join(marks)}",) if marks else (),
         roster=roster,
     )

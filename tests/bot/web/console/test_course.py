@@ -325,7 +325,7 @@ async def test_moodle_is_connected_only_at_a_listed_site_and_no_page_shows_a_sec
         pages.append(await tess.press("Connect and pull", username="tess", password="made-up slip"))
         assert "does not accept" in pages[-1].refusal
         pages.append(await tess.press("Connect and pull", username="tess", password=moodle.password))
-        assert "11 students" in pages[-1].outcome
+        assert "11 students" in pages[-1].outcome and "Next: Confirm the syllabus" in pages[-1].text
         pages.append(await tess.press("Pull now"))
         assert not any(
             secret in page.html for page in pages for secret in (moodle.token, "made-up slip", "made-up pass")

@@ -28,3 +28,8 @@ async def test_staff_are_told_of_students_links_that_a_removed_colleague_fetched
     await term.say(tutor, "/staff")
     await term.press(tutor, "Remove Colleague")
     assert "3 of the course's are unopened" in (await term.press(tutor, "Yes, remove them")).text
+
+
+async def test_staff_who_join_after_the_draft_are_told_whom_it_warns(term, bio):
+    colleague = await term.staff(bio, term.person("Colleague"))
+    assert "Newly warned" in colleague.last.text

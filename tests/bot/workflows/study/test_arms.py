@@ -93,6 +93,14 @@ async def test_nobody_gets_feedback_until_lots_are_drawn_and_late_joiners_keep_t
     assert len(arms(headway, course)) == 10
 
 
+async def test_a_design_with_other_sections_is_told_the_real_ones(term, headway):
+    design = """[study.arms]
+feedback = { treatment = "feedback", sections = ["Monday"] }
+control = { treatment = "nothing", sections = ["Tuesday"] }"""
+    refused = headway("study", "assign", term.course("bio", students=4, settings=design).folder)
+    assert refused.code == 2 and 'sections are "A", "B".' in refused.err and "students.csv" not in refused.err
+
+
 async def test_a_roster_with_no_arms_is_told_so(term, headway):
     refused = headway("study", "assign", term.course("bio", students=4, settings="[study]").folder)
     assert refused.code == 2 and "no student of the roster has an arm" in refused.err
