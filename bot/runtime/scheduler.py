@@ -60,6 +60,8 @@ class Scheduler:
         self._seconds = max(seconds, len(course_ids) / LOOKS_PER_SECOND)
         self._drafting = asyncio.Semaphore(DRAFTS_AT_ONCE)
         self._tending: dict[int, asyncio.Task[None]] = {}
+        self._awaited: set[int] = set()
+        """The courses that staff have changed since their last look began."""
         self._trying_since: dict[int, float] = {}
         """By course, while its look is under way or waits for the database."""
         # By default APScheduler skips a job that is one second late.
@@ -81,6 +83,7 @@ class Scheduler:
     def look_now(self, course_id: int) -> None:
         """Staff have changed something, and are waiting. It may be called from any thread."""
         if self._timer.running and course_id in self._course_ids:
+            self._awaited.add(course_id)
             self._timer.add_job(self._start, args=[course_id])
 
     async def run(self) -> None:
@@ -112,6 +115,12 @@ class Scheduler:
             self._tending[course_id] = asyncio.create_task(self._tend(course_id))
 
     async def _tend(self, course_id: int) -> None:
+        await self._look(course_id)
+        while course_id in self._awaited:
+            await self._look(course_id)
+
+    async def _look(self, course_id: int) -> None:
+        self._awaited.discard(course_id)
         try:
             self._trying_since.setdefault(course_id, monotonic())
             job = await asyncio.to_thread(cycle.look, self._runtime, course_id)
@@ -146,8 +155,16 @@ class Scheduler:
                 # Another process may have done the job while this one waited.
                 if job := await asyncio.to_thread(cycle.look, self._runtime, course_id):
                     await asyncio.wait_for(self._worker.run(job), DRAFT_SECONDS)
-                    if not await asyncio.to_thread(cycle.look, self._runtime, course_id):
-                        summarising = partial(prepare_summary, self._runtime, course_id)
-                        await asyncio.wait_for(self._worker.run(summarising), DRAFT_SECONDS)
+                    more = await asyncio.to_thread(cycle.look, self._runtime, course_id)
+                    if not more and course_id not in self._awaited:
+                        await self._summarise(course_id)
             finally:
                 await asyncio.to_thread(lock.release)
+
+    async def _summarise(self, course_id: int) -> None:
+        """It only saves staff a wait, so its failure must not count as the course's and delay the week."""
+        try:
+            job = partial(prepare_summary, self._runtime, course_id)
+            await asyncio.wait_for(self._worker.run(job), DRAFT_SECONDS)
+        except Exception:
+            log.exception("Course %d could not be summarised for the console.", course_id)
