@@ -15,4 +15,5 @@ def collect_seldom() -> None:
 
 def spare_what_is_loaded() -> None:
     """For a process that stays. A search of its libraries' objects would hold up some reply by 0.1 s."""
+    gc.set_threshold(50_000)
     gc.freeze()

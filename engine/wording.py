@@ -86,6 +86,8 @@ class _CompiledOnce(BytecodeCache):
 
 
 _COMPILED = _CompiledOnce()
+_FOUND_SOUND: set[str] = set()
+"""The digests of wordings that have passed `check`, which takes a second if every file is overridden."""
 
 
 class _ShippedLoader(FileSystemLoader):
@@ -174,7 +176,7 @@ class Wording:
 
     def check(self) -> None:
         """Refuse an override that does not parse, overrides nothing or uses a name that does not exist."""
-        if self.overrides is None:
+        if self.overrides is None or not self.overridden or (digest := self.digest()) in _FOUND_SOUND:
             return
         for name in self.overridden:
             folder, _, file = name.partition("/")
@@ -194,6 +196,8 @@ class Wording:
                 raise InputError(f"{self.overrides / name}, line {line}: {fault}")
             with self._blaming_overrides():
                 try_out(self._loader.bounded, self.overrides / name)
+        if digest == self.digest():
+            _FOUND_SOUND.add(digest)
 
     def digest(self) -> str:
         """Changes when any wording does."""

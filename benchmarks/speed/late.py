@@ -58,10 +58,10 @@ def _late(given: Given, students: int) -> Rows:
 
         tutor = Tutor(site, site.serve())
         yield row(UNSEEN, tutor.fetch("marks"))
-        yield from console_pages(tutor, enrolled[0])
         for attempt, work in enumerate((f"{REDRAFT}, in a worker that has not drafted yet", REDRAFT)):
             tutor.open("course_settings")
             yield row(work, timed(partial(_save, site, tutor, f"Tutor {attempt}")))
+        yield from console_pages(tutor, enrolled[0])
 
 
 def _dated_like(folder: Path, gradebook: Path, log: Path) -> Path:

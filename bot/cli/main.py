@@ -1,5 +1,6 @@
 """The entry point."""
 
+import os
 import sys
 from itertools import chain
 from typing import Any
@@ -69,6 +70,8 @@ app.add_typer(study.app, name="study", help="Assign, analyse, report and export 
 
 @app.callback()
 def _before(context: typer.Context) -> None:
+    # No matrix here is large enough to gain from threads, which are slow to start and then spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if context.invoked_subcommand != "serve":
         collect_seldom()
 

@@ -52,7 +52,16 @@ class Message(Row, table=True):
     __table_args__ = (
         Index("ix_message_due", "state", "priority", "not_before"),
         # The state comes before the week, so that the few messages in trouble are found at once.
-        Index("ix_message_week", "course_id", "purpose", "state", "week", "acknowledged_at", "enrolment_id"),
+        Index(
+            "ix_message_week",
+            "course_id",
+            "purpose",
+            "state",
+            "week",
+            "acknowledged_at",
+            "verdict",
+            "enrolment_id",
+        ),
     )
 
     key: str = Field(unique=True)

@@ -3,11 +3,11 @@
 This is what the resident bot calls. It loads numpy, and neither pandas nor torch.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache, cached_property
-from itertools import starmap
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -47,7 +47,7 @@ class Record(NamedTuple):
 
     @classmethod
     def from_json(cls, stored: Sequence[Any]) -> Self:
-        return cls(tuple(starmap(Result, stored[0])), stored[1])
+        return cls(tuple(map(Result._make, stored[0])), stored[1])
 
     def marks(self) -> Self:
         """Only the marks, and the lack of one where marking is over."""
@@ -110,13 +110,17 @@ def ledger_from(
 ) -> Ledger:
     """The ledger of these students, by id, in their order."""
     results = [result for record in stored.values() for result in record.results]
-    titles, progress, scores, _, extended_to = list(zip(*results, strict=True)) or [()] * len(Result._fields)
+    titles = [result.title for result in results]
     columns = {title: column for column, title in enumerate(dict.fromkeys([*titles, *submissions_as_of]))}
     works = tuple(Work(title, submissions_as_of=submissions_as_of.get(title)) for title in columns)
     book = Gradebook.blank(len(stored), works)
     rows = np.repeat(np.arange(len(stored)), [len(record.results) for record in stored.values()])
     cells = rows, np.array([columns[title] for title in titles], np.intp)
-    book.progress[cells], book.score[cells], book.extended_to[cells] = progress, scores, extended_to
+    book.progress[cells] = [result.progress for result in results]
+    book.score[cells] = [math.nan if result.score is None else result.score for result in results]
+    for at, result in enumerate(results):
+        if result.extended_to:
+            book.extended_to[rows[at], columns[result.title]] = result.extended_to
     return Ledger.of(syllabus, book, list(stored), now)
 
 

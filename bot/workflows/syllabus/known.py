@@ -88,6 +88,13 @@ def gets_feedback(work: Work, course: CourseRun, student: Enrolment) -> bool:
     return treatment_of(course, student, present_week(work, course)) == FEEDBACK
 
 
+def with_feedback(work: Work, course: CourseRun, students: list[Known]) -> list[Known]:
+    """Those of them for whom `gets_feedback` holds. It depends only on what their arm gets."""
+    examples = {known.student.treatment: known.student for known in students}
+    gets = {treatment: gets_feedback(work, course, student) for treatment, student in examples.items()}
+    return [known for known in students if gets[known.student.treatment]]
+
+
 def known_of(work: Work, *whose: ColumnElement[bool]) -> list[Known]:
     """Of the enrolments that meet these conditions, those whose work is known."""
     from engine.standing.student import Record
@@ -112,7 +119,7 @@ def known_of(work: Work, *whose: ColumnElement[bool]) -> list[Known]:
     )
     return [
         Known(student, Record.from_json(json.loads(stored)), released, uncertain)
-        for student, stored, uncertain, released in work.session.exec(rows)
+        for student, stored, uncertain, released in work.session.exec(rows).all()
     ]
 
 

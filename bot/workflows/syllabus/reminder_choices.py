@@ -12,7 +12,7 @@ from bot.store.people import STUDENT, CourseRun, Enrolment
 from bot.store.work import Work
 from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.courses.open import lock_course, reread_settings
-from bot.workflows.syllabus.known import gets_feedback, known_of, reading_of, reminder_day
+from bot.workflows.syllabus.known import known_of, reading_of, reminder_day, with_feedback
 from bot.workflows.syllabus.reminders import (
     Hindrance,
     Reminder,
@@ -108,7 +108,7 @@ def _next_round(permit: Permit) -> Round | None:
     everyone = known_of(permit.work, is_current_student(permit.work, course))
     for day, moment in reminder_times(permit.work, course).items():
         then = replace(permit.work, now=moment)
-        shown = [known for known in everyone if gets_feedback(then, course, known.student)]
+        shown = with_feedback(then, course, everyone)
         due = {
             student.id: own
             for student, tasks in tasks_of(then, course, reading, shown)

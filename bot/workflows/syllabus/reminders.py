@@ -23,13 +23,13 @@ from bot.store.work import Work
 from bot.workflows.syllabus.known import (
     Known,
     fresh_reading,
-    gets_feedback,
     known_of,
     present_week,
     reading_of,
     reminder_day,
     submissions_as_of,
     syllabus_of,
+    with_feedback,
 )
 from bot.workflows.week.stage import ever_approved
 from engine.course.timetable import is_quiet, waking
@@ -122,8 +122,7 @@ def remind_of_deadlines(work: Work, course: CourseRun) -> None:
 
 def audience_of(work: Work, course: CourseRun) -> list[Known]:
     """Those who would get a reminder now."""
-    found = known_of(work, takes_reminders(work, course))
-    return [known for known in found if gets_feedback(work, course, known.student)]
+    return with_feedback(work, course, known_of(work, takes_reminders(work, course)))
 
 
 def takes_reminders(work: Work, course: CourseRun) -> ColumnElement[bool]:

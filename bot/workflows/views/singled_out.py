@@ -7,12 +7,12 @@ from sqlalchemy.orm import aliased
 from sqlmodel import col, select
 
 from bot.outbox.audience import in_audience
-from bot.outbox.queue import weekly_key_sql
 from bot.store.drafts import Draft, Entry
-from bot.store.messages import Contact, Message, State
+from bot.store.messages import Contact, Message
 from bot.store.people import FEEDBACK, CourseRun
 from bot.store.work import Work
 from bot.workflows.week.drafts import earlier_draft
+from bot.workflows.week.follow_up import unanswered_warning
 
 WORSE_BY = 0.1
 WARNED = col(Entry.verdict) == "warning"
@@ -56,9 +56,8 @@ def _silent(work: Work, course: CourseRun, week: int) -> ColumnElement[bool]:
     if len(last_two) < 2:
         return false()
     wrote = select(Contact.enrolment_id).where(Contact.kind == "text", col(Contact.at) >= last_two[1][1])
-    unanswered = select(Message.id).where(
-        Message.state == State.SENT, Message.verdict == "warning", col(Message.acknowledged_at).is_(None)
+    among = col(Entry.enrolment_id).in_
+    both = (
+        among(select(Message.enrolment_id).where(unanswered_warning(course, each))) for each, _ in last_two
     )
-    keys = (weekly_key_sql(Entry.enrolment_id, str(week)) for week, _ in last_two)
-    both = (unanswered.where(Message.key == key).correlate(Entry).exists() for key in keys)
-    return and_(col(Entry.enrolment_id).not_in(wrote), *both)
+    return and_(~among(wrote), *both)

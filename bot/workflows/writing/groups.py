@@ -6,6 +6,7 @@ one student say nothing of that, so they reach every arm.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 from sqlmodel import col, select
@@ -21,7 +22,14 @@ from bot.workflows.access import TEACHING, Permit, allowed
 from bot.workflows.courses.find_student import Who, split_off_student, student_meant
 from bot.workflows.refusal import RefusedError
 from bot.workflows.requests.answering import FROM_STUDENT
-from bot.workflows.syllabus.known import gets_feedback, known_of, reading_of, submissions_as_of, syllabus_of
+from bot.workflows.syllabus.known import (
+    gets_feedback,
+    known_of,
+    reading_of,
+    submissions_as_of,
+    syllabus_of,
+    with_feedback,
+)
 from bot.workflows.views.hidden_arms import visible_in
 from bot.workflows.week.drafts import last_released, present_draft
 from bot.workflows.week.follow_up import unanswered_warning
@@ -149,9 +157,8 @@ def _by_marks(work: Work, course: CourseRun) -> Members:
         return _by_gradebook(work, course, reading.titles, syllabus.pass_mark)
     from engine.standing.student import ledger_from
 
-    enrolled = known_of(work, is_current_student(work, course))
-    visible = [known for known in enrolled if gets_feedback(work, course, known.student)]
-    found: Members = {Group(kind, title): set() for title in syllabus.assessments for kind in MARKED_WORK}
+    visible = with_feedback(work, course, known_of(work, is_current_student(work, course)))
+    found: Members = {}
     if not visible:
         return found
     records = {known.student.student_id or "": known.record for known in visible}
@@ -159,11 +166,9 @@ def _by_marks(work: Work, course: CourseRun) -> Members:
     for column, (title, assessment) in enumerate(syllabus.assessments.items()):
         has_bar = syllabus.pass_mark is not None or assessment.minimum is not None
         flags = (ledger.missed, ledger.failed & ~ledger.not_done)
-        for known, missed, failed in zip(visible, *(each[:, column].tolist() for each in flags), strict=True):
-            if missed and not known.uncertain:
-                found[Group(MISSED, title)].add(known.student.id)
-            if failed and has_bar:
-                found[Group(FAILED, title)].add(known.student.id)
+        missed, failed = (compress(visible, each[:, column].tolist()) for each in flags)
+        found[Group(MISSED, title)] = {known.student.id for known in missed if not known.uncertain}
+        found[Group(FAILED, title)] = {known.student.id for known in failed if has_bar}
     return found
 
 

@@ -19,6 +19,7 @@ COUNTED = {
 }
 Counts = tuple[frozenset[str], "pd.Series[float]"]
 """A log's activities, and its clicks by minute, student and action."""
+WEEK_MINUTES = 7 * 24 * 60
 QUIET_DAYS = 3
 """A gap this short before a log's first event is only a quiet weekend."""
 
@@ -39,24 +40,27 @@ def events_of(course: CourseFiles) -> pd.DataFrame | None:
     logs = [(places, rows[rows["week"].between(1, course.week)]) for places, rows in logs]
     if len(logs) < 2:
         return logs[0][1] if logs else None
-    counts = []
-    for places, rows in logs:
-        minute = ((rows["at"] - first_moment(course.settings)) // pd.Timedelta(minutes=1)).to_numpy()
-        key = (minute * len(course.students) + rows["student"].to_numpy()) * len(ACTIONS)
-        counts.append((places, rows["count"].groupby(key + rows["action"].to_numpy(), sort=False).sum()))
+    start = first_moment(course.settings).to_datetime64()
+    minutes = [(rows["at"].to_numpy() - start) // np.timedelta64(1, "m") for _, rows in logs]
+    # Only the minutes that several logs have need comparing. In a term of cumulative logs those are few.
+    logs_with = np.zeros(course.week * WEEK_MINUTES, np.intp)
+    for minute in minutes:
+        logs_with[minute] += 1
+    counts, plain = [], []
+    for (places, rows), minute in zip(logs, minutes, strict=True):
+        shared = logs_with[minute] > 1
+        plain.append(rows.loc[~shared, ["student", "week", "action", "count"]])
+        student, action, count = (rows[name].to_numpy()[shared] for name in ("student", "action", "count"))
+        key = (minute[shared] * len(course.students) + student) * len(ACTIONS) + action
+        counts.append((places, pd.Series(count).groupby(key, sort=False).sum()))
     # Logs of one activity each are put together first, or a wider log would make them all overlap.
     single = [log for log in counts if len(log[0]) == 1]
     _, merged = _merged([log for log in counts if len(log[0]) != 1] + ([_merged(single)] if single else []))
     rest, action = np.divmod(merged.index.to_numpy(), len(ACTIONS))
     minute, student = np.divmod(rest, len(course.students))
-    return pd.DataFrame(
-        {
-            "student": student,
-            "week": minute // (7 * 24 * 60) + 1,
-            "action": action,
-            "count": merged.to_numpy(),
-        }
-    )
+    week = minute // WEEK_MINUTES + 1
+    compared = pd.DataFrame({"student": student, "week": week, "action": action, "count": merged.to_numpy()})
+    return pd.concat([*plain, compared], ignore_index=True)
 
 
 def _merged(logs: list[Counts]) -> Counts:
@@ -69,21 +73,9 @@ def _merged(logs: list[Counts]) -> Counts:
         groups = [group for group, shared in zip(groups, shares, strict=True) if not shared]
         members = [member for _, members in joined for member in members]
         groups.append((places.union(*(others for others, _ in joined)), [*members, counts]))
-    fullest = [_fullest(members) for _, members in groups]
+    fullest = [pd.concat(members).groupby(level=0, sort=False).max() for _, members in groups]
     total = pd.concat(fullest).groupby(level=0, sort=False).sum() if len(fullest) > 1 else fullest[0]
     return frozenset[str]().union(*(places for places, _ in groups)), total
-
-
-def _fullest(logs: "list[pd.Series[float]]") -> "pd.Series[float]":
-    """Only the keys of the shorter logs need comparing, and in a term of cumulative logs those are few."""
-    *others, longest = sorted(logs, key=len)
-    if not others:
-        return longest
-    rest = pd.concat(others)
-    shared = longest.index.isin(rest.index)
-    return pd.concat(
-        [longest[~shared], pd.concat([longest[shared], rest]).groupby(level=0, sort=False).max()]
-    )
 
 
 def activity_signals(course: CourseFiles, findings: FindingsBuilder) -> dict[str, NDArray[np.float64]]:

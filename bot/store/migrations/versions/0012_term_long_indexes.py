@@ -6,7 +6,7 @@ revision = "0012"
 down_revision = "0011"
 
 INDEXES = {
-    "ix_message_week": ("message", "course_id purpose state week acknowledged_at enrolment_id"),
+    "ix_message_week": ("message", "course_id purpose state week acknowledged_at verdict enrolment_id"),
     "ix_entry_ranking": ("entry", "draft_id treatment verdict risk enrolment_id cluster attention"),
 }
 

@@ -445,7 +445,7 @@ CREATE INDEX ix_consolesession_address_id ON consolesession (address_id);
 CREATE INDEX ix_postedform_session_id ON postedform (session_id);
 CREATE INDEX ix_writing_course_id ON writing (course_id);
 CREATE INDEX ix_writing_author_id ON writing (author_id);
-CREATE INDEX ix_message_week ON message (course_id, purpose, state, week, acknowledged_at, enrolment_id);
+CREATE INDEX ix_message_week ON message (course_id, purpose, state, week, acknowledged_at, verdict, enrolment_id);
 CREATE INDEX ix_entry_ranking ON entry (draft_id, treatment, verdict, risk, enrolment_id, cluster, attention);
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('courserun',1);
