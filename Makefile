@@ -6,9 +6,9 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/headway demo
 
-# Many tests wait for a server or start a command, so four at a time pays even on two cores, as does bytecode.
+# Many tests wait for a server or start a command, so three at a time pays even on two cores, as does bytecode.
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n 4 --dist worksteal
+	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n 3 --dist worksteal
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -32,6 +32,24 @@ def pytest_sessionfinish():
     gc.freeze()
 
 
+class CompiledSql(dict):
+    """SQLAlchemy's cache is for one engine, which leads each key. This one serves every test's."""
+
+    def get(self, key):
+        return super().get((key[0].name, *key[1:]))
+
+    def __setitem__(self, key, compiled):
+        super().__setitem__((key[0].name, *key[1:]), compiled)
+
+
+COMPILED_SQL = CompiledSql()
+
+
+@event.listens_for(Engine, "engine_connect")
+def _compile_each_statement_once(connection):
+    connection.execution_options(compiled_cache=COMPILED_SQL)
+
+
 @event.listens_for(Engine, "connect")
 def _never_wait_for_the_disk(connection, _):
     """No test cuts the power."""

@@ -24,6 +24,6 @@ async def bio(term):
     """A made-up class of twelve with its tutor, and a draft of week 3 that waits for a yes."""
     made = term.course("bio")
     made.tutor = await term.staff(made)
-    made.students = await term.students(made)
+    made.students = term.signed_up(made)
     await term.end_week(made, 3)
     return made

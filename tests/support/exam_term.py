@@ -25,7 +25,7 @@ class ExamTerm:
         self.course = MadeUpCourse(open_course(term.runtime, self.folder), self.folder, self.made_up.table)
         sync_roster(term.runtime, self.course.id)
         term.courses.append(self.course)
-        self.tutor, self.students = await term.staff(self.course), await term.students(self.course, only)
+        self.tutor, self.students = await term.staff(self.course), term.signed_up(self.course, only)
         await term.tick()
         return self
 

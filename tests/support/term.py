@@ -24,14 +24,18 @@ from bot.channels.telegram.receiving import Receiver
 from bot.channels.telegram.updates import parse_update
 from bot.chat.incoming import handle
 from bot.outbox.delivery import deliver_due
+from bot.replies.reader import Reader
+from bot.replies.students import WITH_REMINDERS, consent_question
 from bot.runtime.bootstrap import new_runtime
 from bot.store.people import STAFF, CourseRun
 from bot.store.work import SetClock
 from bot.workflows.access import operator
 from bot.workflows.courses.open import open_course
 from bot.workflows.courses.roster import sync_roster
-from bot.workflows.joining.invitations import staff_code
+from bot.workflows.joining.invitations import address_of, staff_code
+from bot.workflows.joining.redeeming import redeem
 from bot.workflows.joining.student_links import invitees
+from bot.workflows.joining.subscription import agree
 from bot.workflows.platforms import schedule
 from bot.workflows.views.deliveries import deliveries
 from bot.workflows.week import cycle
@@ -124,6 +128,18 @@ class Term:
         for user in users.values():
             user.press(user.last, 0)
         await self.exchange()
+        return users
+
+    def signed_up(self, course, only=None):
+        """Like `students`, without the conversation. It is for fixtures, as it takes a fifth of the time."""
+        links = {key: link for key, link in self.links(course).items() if only is None or key in only}
+        users = {student_id: self.person(student_id, started=True) for student_id in links}
+        with self.runtime.work() as work:
+            for student_id, user in users.items():
+                address, code = address_of(work, "telegram", str(user.id)), links[student_id].split("=")[1]
+                student = redeem(work, address, code, student_id).actor
+                yes = consent_question(Reader.of(student), student.name).buttons[0][0]
+                agree(student, to_reminders=yes.action.endswith(WITH_REMINDERS))
         return users
 
     async def exchange(self):
