@@ -41,6 +41,12 @@ class Library(Generic[Array]):
 
     tanh: Callable[[Array], Array]
     sigmoid: Callable[[Array], Array]
+    add_product: Callable[[Array, Array, Array], Array]
+    """The first plus the matrix product of the other two, for each member."""
+    move: Callable[[Array, Array, Array], Array]
+    """From the first toward the second, by the third's share of the way."""
+    repeat: Callable[[Array, tuple[int, ...]], Array]
+    """To this shape, without a copy."""
     zeros: Callable[[tuple[int, ...]], Array]
     split: Callable[[Array, list[int], int], Sequence[Array]]
     """Into parts of these sizes, along an axis."""
@@ -50,6 +56,9 @@ class Library(Generic[Array]):
 NUMPY = Library[Floats](
     np.tanh,
     lambda logits: 0.5 + 0.5 * np.tanh(0.5 * logits),
+    lambda term, left, right: left @ right + term,
+    lambda start, end, share: start + share * (end - start),
+    np.broadcast_to,
     lambda shape: np.zeros(shape, np.float32),
     lambda whole, sizes, axis: np.split(whole, list(accumulate(sizes[:-1])), axis),
     np.concatenate,
@@ -62,18 +71,19 @@ def log_odds(library: Library[Array], weights: Mapping[str, Array], own: Array, 
     The gates read only the context, and every weight on the path of a student's own work is positive.
     So the state can only rise with that work, and the risk only fall, whatever the training data.
     """
-    tanh, sigmoid = library.tanh, library.sigmoid
+    tanh, sigmoid, add_product = library.tanh, library.sigmoid, library.add_product
     students = own.shape[-1]
     state = library.zeros((MEMBERS, UNITS, students))
     reading = library.join([weights["own"], weights["direct"]], 1)
     steps = []
     for work, facts in zip(own, context, strict=True):
-        setting = tanh(weights["context"] @ facts + weights["context_bias"])
-        gates = weights["gates"] @ setting + weights["gate_bias"]
+        for_each = library.repeat(facts, (MEMBERS, CONTEXT, students))
+        setting = tanh(add_product(weights["context_bias"], weights["context"], for_each))
+        gates = add_product(weights["gate_bias"], weights["gates"], setting)
         heed, shift, update, output, base = library.split(gates, GATES, 1)
         heeded = (work * (sigmoid(heed) * 2)[:, :, None]).reshape(MEMBERS, OWN, students)
         drive, direct = library.split(reading @ heeded, [UNITS, 1], 1)
-        candidate = tanh(weights["recurrent"] @ state + drive + shift)
-        state = state + sigmoid(update) * (candidate - state)
+        candidate = tanh(add_product(drive + shift, weights["recurrent"], state))
+        state = library.move(state, candidate, sigmoid(update))
         steps.append(base - direct - (state * sigmoid(output)).sum(1)[:, None] * (12 / UNITS))
     return library.join(steps, 1)

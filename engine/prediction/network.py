@@ -10,7 +10,16 @@ from engine.course.signals import SIGNALS
 from engine.prediction import gru
 from engine.prediction.term import Floats
 
-TORCH = gru.Library[Tensor](torch.tanh, torch.sigmoid, torch.zeros, torch.split, torch.cat)
+TORCH = gru.Library[Tensor](
+    torch.tanh,
+    torch.sigmoid,
+    torch.baddbmm,
+    torch.lerp,
+    torch.broadcast_to,
+    torch.zeros,
+    torch.split,
+    torch.cat,
+)
 
 
 @contextmanager
