@@ -8,10 +8,13 @@ import numpy as np
 from engine.course.settings import CourseSettings
 from engine.course.table import WeeklyTable
 from engine.feedback.levels import Flags, Floats, Numbers, expected_values, known_mean, levels, scaled
+from engine.feedback.ward import ward_merges
 from engine.feedback.week import Dendrogram
 
 MOST_NAMED_LEAVES = 64
 GROUPED_LEAVES = 24
+VERY_LARGE = 10_000
+"""From this many students, `ward_merges` takes half of fastcluster's time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +80,9 @@ def grow_tree(level: Floats, settings: CourseSettings) -> Tree:
         step = np.arange(len(chain))
         chain[:, 0], chain[:, 1], chain[:, 3] = np.where(step, students + step - 1, 0), step + 1, step + 2
         return Tree(chain, np.ones(students, np.intp))
-    merges = fastcluster.linkage_vector(points, settings.linkage or settings.method.linkage)
+    linkage = settings.linkage or settings.method.linkage
+    in_rounds = linkage == "ward" and students >= VERY_LARGE
+    merges = ward_merges(points) if in_rounds else fastcluster.linkage_vector(points, linkage)
     # Identical students are never parted to make up the number of clusters.
     count = min(settings.clusters, 1 + int((merges[:, 2] > 1e-9).sum()))
     group = np.unique(_groups(merges, count), return_inverse=True)[1]

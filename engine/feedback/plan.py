@@ -123,7 +123,8 @@ def plan_week(
         details, recent = Details(members, spoken, since), recent_weeks(table.week)
         called = (members.students[key].fillna("").tolist() for key in NAME_COLUMNS)
         names = list(map(greeting_name, member_ids, *called))
-    tree, verdicts = growing.result(), np.asarray(assessment.verdict[rows], str)
+        verdicts = np.asarray(assessment.verdict[rows], str)
+    tree = growing.result()
     warned = verdicts[:, -1] == "warning"
 
     marks = values[:, :, IS_MARK]

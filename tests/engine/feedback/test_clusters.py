@@ -1,11 +1,15 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import linkage
 
 from engine.course.settings import CourseSettings
+from engine.feedback import clusters
 from engine.feedback.clusters import cluster_numbers, grow_tree
 from engine.feedback.content.deviations import deviations
 from engine.feedback.levels import levels, scaled
+from engine.feedback.ward import ward_merges
 from engine.folder.made_up import made_up_class
 from tests.engine.feedback.conftest import class_with_ada
 
@@ -29,6 +33,35 @@ def test_clusters_are_those_that_scipy_merges(settings, method):
     for step, (left, right) in enumerate(merges[: 90 - settings.clusters, :2]):
         groups[90 + step] = groups.pop(left) | groups.pop(right)
     assert partition(cluster_numbers(table, settings)) == set(map(frozenset, groups.values()))
+
+
+@pytest.mark.parametrize("students", [1, 2, 3, 40, 700])
+@pytest.mark.parametrize("copies", [1, 3])
+def test_merging_in_rounds_gives_the_same_clusters(monkeypatch, students, copies):
+    level = levels(made_up_class(students, 8, seed=students).values, course()).repeat(copies, axis=0)
+    for count in (2, 3, 6):
+        usual = grow_tree(level, course(clusters=count))
+        with monkeypatch.context() as patch:
+            patch.setattr(clusters, "VERY_LARGE", 0)
+            in_rounds = grow_tree(level, course(clusters=count))
+        assert in_rounds.numbers.tolist() == usual.numbers.tolist()
+        assert in_rounds.merges[:, 2] == pytest.approx(usual.merges[:, 2], abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_among_ties_each_merge_in_rounds_is_still_a_cheapest_one(seed):
+    points = np.random.default_rng(seed).integers(0, 4, (40, 1 + seed % 3)) / 3
+    groups = {student: [student] for student in range(len(points))}
+
+    def cost(one, other):
+        gap = points[one].mean(axis=0) - points[other].mean(axis=0)
+        return np.sqrt(2 * len(one) * len(other) / (len(one) + len(other)) * (gap**2).sum())
+
+    for node, (left, right, height, size) in enumerate(ward_merges(points), len(points)):
+        cheapest = min(cost(*pair) for pair in combinations(groups.values(), 2))
+        assert [height, cost(groups[left], groups[right])] == pytest.approx([cheapest] * 2, abs=1e-9)
+        groups[node] = groups.pop(left) + groups.pop(right)
+        assert len(groups[node]) == size
 
 
 def test_the_published_clusters_see_only_the_last_week():
