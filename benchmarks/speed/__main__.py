@@ -12,6 +12,7 @@ from pathlib import Path
 from benchmarks.speed import commands, delivery, late, pulls, service
 from benchmarks.speed.sites import Given
 from benchmarks.speed.timing import floor
+from bot.gc_tuning import collect_seldom
 
 SECTIONS = {
     section.__name__: section
@@ -47,10 +48,12 @@ def main() -> None:
     # An installed program has its bytecode, and would otherwise be compiled anew by each command.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     began, missed = time.monotonic(), []
-    print(f"F = {floor():.2f} s")
+    collect_seldom()  # Or a search for this process's garbage lands in whatever is being timed.
     for name in asked.sections or SECTIONS:
+        floor.cache_clear()  # A shared machine's speed drifts within a run.
+        unit = floor()
         table = SECTIONS[name](given)
-        print(f"\n### {SECTIONS[name].__doc__.rstrip('.')}\n\n{table}", flush=True)
+        print(f"\n### {SECTIONS[name].__doc__.rstrip('.')}\n\nF = {unit:.2f} s\n\n{table}", flush=True)
         missed += [f"{name}: {miss}" for miss in table.missed]
     print("", *(f"Missed in {miss}" for miss in missed), sep="\n")
     print(f"{len(missed)} goals missed. The run took {(time.monotonic() - began) / 60:.1f} minutes.")

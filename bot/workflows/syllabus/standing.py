@@ -54,9 +54,7 @@ def own_due(permit: Permit) -> Due | None:
 @allowed(STUDENT)
 def own_work(permit: Permit) -> "Summary | None":
     """With the marks that have been let out to them."""
-    from engine.standing.summary import summarise
-
-    return summarise(me) if (me := _oneself(permit)) else None
+    return _summarise(me) if (me := _oneself(permit)) else None
 
 
 @allowed(STUDENT)
@@ -69,8 +67,6 @@ def own_standing(permit: Permit) -> "Summary | None":
 @allowed(STUDENT)
 def own_what_if(permit: Permit, marks: Mapping[str, float]) -> WhatIf:
     """Marks are out of 100. Their titles are among the `imaginable` ones of `own_standing`."""
-    from engine.standing.summary import summarise
-
     me, now = _oneself(permit), own_standing(permit)
     if me is None or now is None:
         raise RefusedError("coursework.no_standing")
@@ -79,17 +75,15 @@ def own_what_if(permit: Permit, marks: Mapping[str, float]) -> WhatIf:
             raise RefusedError("coursework.not_to_come")
         if not 0 <= mark <= 100:
             raise RefusedError("coursework.mark_range")
-    return WhatIf(marks, summarise(me.imagining(marks)))
+    return WhatIf(marks, _summarise(me.imagining(marks)))
 
 
 @allowed(*TEACHING, audit="student")
 def student_work(permit: Permit, who: Who) -> "Summary | None":
     """With every confirmed mark. None if there is no syllabus, or a study hides the student."""
-    from engine.standing.summary import summarise
-
     work, course, student = permit.work, permit.course, student_meant(permit, who)
     found = known_of(work, col(Enrolment.id) == student.id) if gets_feedback(work, course, student) else []
-    return summarise(under_syllabus(work, course, found[0], found[0].record)) if found else None
+    return _summarise(under_syllabus(work, course, found[0], found[0].record)) if found else None
 
 
 def _oneself(permit: Permit) -> "Student | None":
@@ -100,3 +94,10 @@ def _oneself(permit: Permit) -> "Student | None":
     if not found or not gets_feedback(work, course, student):
         return None
     return under_syllabus(work, course, found[0], found[0].own_record)
+
+
+def _summarise(student: "Student") -> "Summary":
+    # The service loads numpy only for a course that has a syllabus.
+    from engine.standing.summary import summarise
+
+    return summarise(student)
