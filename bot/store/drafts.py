@@ -3,10 +3,13 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, Index, UniqueConstraint
+from sqlalchemy import JSON, Index, UniqueConstraint, text
 from sqlmodel import Field
 
 from bot.store.row import Row, belongs_to
+
+SINGLED_OUT = text("attention != ''")
+"""True of an Entry. A query must spell it just so to use the index. The column is too long to be in one."""
 
 
 class Draft(Row, table=True):
@@ -54,15 +57,13 @@ class Entry(Row, table=True):
     __table_args__ = (
         UniqueConstraint("draft_id", "enrolment_id"),
         # Covers the lists and counts, which then never read the long columns.
+        Index("ix_entry_ranking", "draft_id", "treatment", "verdict", "risk", "enrolment_id", "cluster"),
         Index(
-            "ix_entry_ranking",
+            "ix_entry_attention",
             "draft_id",
             "treatment",
-            "verdict",
-            "risk",
-            "enrolment_id",
-            "cluster",
-            "attention",
+            sqlite_where=SINGLED_OUT,
+            postgresql_where=SINGLED_OUT,
         ),
     )
 

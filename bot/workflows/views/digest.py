@@ -9,7 +9,7 @@ from sqlmodel import col, func, select
 
 from bot.outbox.audience import in_audience, is_current_student, not_needed, reachable
 from bot.outbox.faults import Fault
-from bot.store.drafts import Adjustment, Draft, Entry
+from bot.store.drafts import SINGLED_OUT, Adjustment, Draft, Entry
 from bot.store.messages import Contact
 from bot.store.people import CourseRun, Enrolment
 from bot.store.work import Work
@@ -134,7 +134,7 @@ def digest(
 
 def _attention(work: Work, draft: Draft, named: Naming) -> Attention:
     rows = select(Entry.attention, Enrolment.name, Enrolment.student_id).join(Enrolment)
-    rows = rows.where(visible_in(draft), Entry.attention != "").order_by(col(Entry.risk).desc())
+    rows = rows.where(visible_in(draft), SINGLED_OUT).order_by(col(Entry.risk).desc())
     found: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for attention, name, student_id in work.session.exec(rows):
         for kind, title in json.loads(attention):

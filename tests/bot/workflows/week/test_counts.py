@@ -1,5 +1,6 @@
 """The counts come from indexes, and must agree with the rows that a report lists."""
 
+import json
 import random
 from collections import Counter
 
@@ -13,6 +14,7 @@ from bot.store.people import FEEDBACK, NEUTRAL, NOTHING, CourseRun, Enrolment
 from bot.workflows.access import operator
 from bot.workflows.backup.stand_ins import add_stand_ins
 from bot.workflows.views.deliveries import deliveries, tallies
+from bot.workflows.views.digest import digest
 from bot.workflows.views.term import term_report
 from tests.support.cohort import Cohort
 
@@ -73,3 +75,14 @@ def test_the_counts_are_those_of_the_rows(runtime, seed):
             expected.append((week, warned, states["sent"], answered.total()))
         assert term_report(operator(work, course)).weeks == expected[BASELINE:]
     assert expected[1][3] > 0
+
+
+def test_a_student_may_have_missed_more_titles_than_an_index_could_hold(runtime):
+    cohort, dice = Cohort(runtime, 20), random.Random(0)
+    titles = [dice.randbytes(40).hex() for _ in range(60)]
+    with runtime.work() as work:
+        add_week(work, cohort, WAITING, dice)
+        entry = work.session.exec(select(Entry).where(Entry.treatment == FEEDBACK)).first()
+        entry.attention = json.dumps([("missed", title) for title in titles])
+        course, draft = work.session.get(CourseRun, cohort.course_id), work.session.get(Draft, entry.draft_id)
+        assert list(digest(work, course, draft).attention.missed) == titles
