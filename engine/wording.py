@@ -176,20 +176,12 @@ class Wording:
 
     def check(self) -> None:
         """Refuse an override that does not parse, overrides nothing or uses a name that does not exist."""
-        if self.overrides is None or not self.overridden or (digest := self.digest()) in _FOUND_SOUND:
+        if self.overrides is None:
             return
-        for name in self.overridden:
-            folder, _, file = name.partition("/")
-            if folder == PHRASES or name.endswith(".po"):
-                raise InputError(
-                    f"{self.overrides / name} would never be used. Put the blocks that you change in a file"
-                    " for one language, such as en/staff.txt for those of phrases/staff/."
-                )
-            english = _shipped_as(f"en/{file}") if folder in LANGUAGES else []
-            if not (originals := [SHIPPED / each for each in {*_shipped_as(name), *english}]):
-                raise InputError(
-                    f"{self.overrides / name} overrides nothing. Give it the path of a file in {SHIPPED}."
-                )
+        replaced = {name: _replaced_by(self.overrides, name) for name in self.overridden}
+        if not replaced or (digest := self.digest()) in _FOUND_SOUND:
+            return
+        for name, originals in replaced.items():
             with self._blaming_overrides():
                 self._load(self.overrides, name)
             for line, fault in self._faults(self.overrides / name, originals):
@@ -276,6 +268,20 @@ class Wording:
         trees = (self.environment.parse(path.read_text("utf-8")) for path in paths)
         # A subject is still given `kinds`, for the courses whose own wording reads it.
         return {"kinds", *(variable.name for tree in trees for variable in tree.find_all(nodes.Name))}
+
+
+def _replaced_by(overrides: Path, name: str) -> list[Path]:
+    """The shipped files that one of a course's own stands in for. If there are none, it is refused."""
+    folder, _, file = name.partition("/")
+    if folder == PHRASES or name.endswith(".po"):
+        raise InputError(
+            f"{overrides / name} would never be used. Put the blocks that you change in a file"
+            " for one language, such as en/staff.txt for those of phrases/staff/."
+        )
+    english = _shipped_as(f"en/{file}") if folder in LANGUAGES else []
+    if not (originals := [SHIPPED / each for each in {*_shipped_as(name), *english}]):
+        raise InputError(f"{overrides / name} overrides nothing. Give it the path of a file in {SHIPPED}.")
+    return originals
 
 
 def _first_content(node: nodes.Node) -> int | None:

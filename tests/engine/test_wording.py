@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 from jinja2 import nodes
@@ -82,3 +83,20 @@ def test_every_phrase_of_the_weekly_message_is_translated(name):
         for language in ("en", "zh")
     )
     assert [b.name for b in english.find_all(nodes.Block)] == [b.name for b in chinese.find_all(nodes.Block)]
+
+
+@pytest.mark.parametrize("make", [Path.mkdir, lambda path: path.symlink_to("gone")], ids=["folder", "link"])
+def test_a_stray_name_is_refused_before_anything_is_read(tmp_path, make):
+    (tmp_path / "templates/en").mkdir(parents=True)
+    make(tmp_path / "templates/en/old.txt")
+    with pytest.raises(InputError, match=r"old\.txt overrides nothing"):
+        Wording(tmp_path).check()
+
+
+def test_an_override_that_was_sound_is_checked_again_once_it_changes(tmp_path):
+    (own := tmp_path / "templates/en/student.txt").parent.mkdir(parents=True)
+    own.write_text("{% block welcome %}Hello{% endblock %}")
+    Wording(tmp_path).check()
+    own.write_text("{% block welcom %}Hello{% endblock %}")
+    with pytest.raises(InputError, match="no block is named welcom"):
+        Wording(tmp_path).check()
