@@ -123,9 +123,9 @@ class MarkedItem:
     """The maximum, scale and versions that were guessed, as a yes writes them."""
     unmarked_ids: tuple[str, ...] = ()
     """The first few of the `unmarked`."""
-    hidden_from: tuple[str, ...] = ()
-    excused: tuple[str, ...] = ()
-    """Like `hidden_from`, the ids that staff have named."""
+    hidden_from: int = 0
+    excused: int = 0
+    """Like `hidden_from`, how many students staff have named."""
 
     @property
     def tag(self) -> str:

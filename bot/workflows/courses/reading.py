@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
@@ -89,7 +89,14 @@ class FolderReader:
         """Without any question that names a student who has been erased."""
         erased = self.erased_in(read)
         questions = (each for each in read.findings.questions if not erased.found_in(each.text))
-        return Open(read.findings.confirmation, tuple(questions))
+        return Open(self.without_erased(read.findings.confirmation), tuple(questions))
+
+    def without_erased(self, confirmation: Confirmation) -> Confirmation:
+        """For showing to staff. It has the same key."""
+        with self.runtime.reading() as work:
+            run = work.session.get_one(CourseRun, self.course_id)
+            erased = forgotten_among(work.session, run, confirmation.names)
+        return replace(confirmation, names={**confirmation.names, **dict.fromkeys(erased, "…")})
 
 
 @dataclass(frozen=True)

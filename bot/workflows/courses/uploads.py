@@ -1,6 +1,7 @@
 """A file that staff send to a running service."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -28,7 +29,10 @@ def _file(reader: FolderReader, at: datetime, name: str, content: bytes) -> File
     from engine.folder.uploads import add_upload, safe_name
 
     if not is_syllabus_table(Path(safe_name(name)), content):
-        return add_upload(reader.folder, name, content, at)
+        report = add_upload(reader.folder, name, content, at)
+        return replace(
+            report, confirmation=report.confirmation and reader.without_erased(report.confirmation)
+        )
     now = take_table(reader, name, content)
     notes = [f"it replaces the one before, and lists {some(now.syllabus.assessments)}"]
     notes += [f"no longer in it: {some(now.removed)}"] if now.removed else []

@@ -94,3 +94,14 @@ async def test_a_student_is_found_without_their_accents(term):
     tutor = await term.staff(course)
     await term.end_week(course, 3)
     assert "Chloé Søndergård" in (await term.say(tutor, "/student chloe sondergard")).text
+
+
+async def test_an_erased_student_is_not_named_among_those_with_no_mark(term, marked, headway):
+    name = marked.table.students["name"].iloc[-1]
+    assert f"would count as 0 for {name}" in marked.tutor.last.text
+    assert headway("forget", marked.folder, "s012", "--yes").code == 0
+    asked = await term.say(marked.tutor, "/marks")
+    marked.tutor.upload("Grades.csv", gradebook(marked, {"Cell lab": LAB, "Poster": LAB}))
+    await term.exchange()
+    for shown in (asked, marked.tutor.last):
+        assert "would count as 0" in shown.text and name not in shown.text and "s012" not in shown.text

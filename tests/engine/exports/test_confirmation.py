@@ -116,13 +116,13 @@ def test_a_bad_change_keeps_nothing_of_the_answer(course, change):
     assert (course.path / "course.toml").read_bytes() == before
 
 
-@pytest.mark.parametrize(("aspect", "said"), [("hidden from", "hidden from"), ("excused", "Excused:")])
-def test_naming_another_student_keeps_the_first_and_both_are_said(course, aspect, said):
+@pytest.mark.parametrize(("aspect", "said"), [("hidden from", "hidden from"), ("excused", "excused")])
+def test_naming_another_student_keeps_the_first_and_both_are_counted(course, aspect, said):
     course.put("week-02/g.csv", gradebook({"Assignment: Lab (Real)": [8, 10, 20, None]}))
     for who in ("001", "002"):
         course.confirm(f"Lab: {aspect} {who}")
     assert course.column("practical", 2)[:3] == [None, None, 100]
-    assert f"{said} 001, 002." in item_text(course.load().findings.confirmation.find("Lab"), Wording().say)
+    assert f"{said} 2 students." in item_text(course.load().findings.confirmation.find("Lab"), Wording().say)
 
 
 def test_a_title_may_hold_a_colon_or_a_word_of_a_change():
