@@ -87,7 +87,10 @@ class Ledger:
     def missed(self) -> Flags:
         """It was due, and either marking is over or the files show that it was not handed in."""
         seen_until = _moments([work.submissions_as_of for work in self.book.works])
-        shown = (self.book.progress == Progress.NO_MARK) | (seen_until >= self.due) & ~self.exams
+        # Where the platform does not list extensions, anyone may have had more time.
+        unlisted = np.array([each.unlisted_extensions for each in self.scheme.assessments], bool)
+        overdue = (seen_until >= self.due) & ~self.exams & ~(unlisted & np.isnat(self.book.extended_to))
+        shown = (self.book.progress == Progress.NO_MARK) | overdue
         missed = self.not_done & shown & ~(self.due > self.now) & ~self.book.uncertain & self.named
         missed[:, list(self.scheme.resits)] = False
         return np.asarray(missed)

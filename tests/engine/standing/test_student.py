@@ -8,7 +8,7 @@ import pytest
 
 from engine.course.gradebook import Progress
 from engine.course.titles import titles_meant
-from engine.standing.student import Record, Student, records
+from engine.standing.student import Record, Result, Student, records
 from tests.engine.standing.made_up import EXAMS, NOW, ledger, standing, syllabus
 
 MARKS = {"Homework 1": 80, "Midterm": 30}
@@ -66,3 +66,18 @@ def test_it_loads_neither_pandas_nor_torch():
     assert not {"pandas", "torch"} & set(
         subprocess.check_output([sys.executable, "-c", code], text=True).split()
     )
+
+
+@pytest.mark.parametrize(
+    ("more", "progress", "missed"),
+    [
+        ("", Progress.NOTHING_SEEN, True),
+        (", unlisted_extensions = true", Progress.NOTHING_SEEN, False),
+        (", unlisted_extensions = true", Progress.NO_MARK, True),
+        (", unlisted_extensions = true, extensions.s1 = 2027-03-10", Progress.NOTHING_SEEN, True),
+    ],
+)
+def test_work_that_may_have_an_unseen_extension_is_missed_only_once_marking_is_over(more, progress, missed):
+    quiz = syllabus(f"assessments.Quiz = {{ weight = 100, due = 2027-03-01{more} }}")
+    own = Student("s1", Record((Result("Quiz", progress),)), quiz, NOW, {"Quiz": NOW})
+    assert own.ledger.missed.tolist() == [[missed]]
