@@ -25,12 +25,18 @@ TAG = "§"
 """Begins an item's tag. No title does."""
 MOST_NAMED = 5
 """With more students than this who lack a mark, they are only counted."""
+NOBODY = "nobody"
+"""In place of students, it takes back all who were named before."""
 
 
 class Edit(NamedTuple):
     setting: tuple[str, ...]
     """The path of a key in course.toml."""
     value: object
+
+
+class Put(Edit):
+    """Unlike an Edit, a list replaces the one that is there, and None takes the key out."""
 
 
 class Acceptance(StrEnum):
@@ -219,10 +225,13 @@ class Confirmation:
                 scale = _changed_scale(item.scale, change.aspect, value)
                 return [scale_edit(item.scale_name or item.title, scale)]
             case Aspect.HIDDEN_FROM | Aspect.EXCUSED:
+                key = change.aspect.replace(" ", "_")
+                if value.casefold() == NOBODY and value not in self.names:
+                    return [Put(edit.setting, None) for edit in each_column(key, None)]
                 ids = list(
                     map(self._student, [value] if value in self.names else re.split(r"\s*[,，]\s*", value))
                 )
-                return each_column(change.aspect.replace(" ", "_"), ids)
+                return each_column(key, ids)
 
     def still_stands(self, key: str, changes: Sequence[Change] = ()) -> bool:
         """Whether what an answer refers to is as it was. The plain key stands for whatever waits."""

@@ -10,17 +10,13 @@ from typing import Any, TypeVar, overload
 import tomlkit
 from filelock import FileLock
 
-from engine.course.confirmation import Edit
+from engine.course.confirmation import Edit, Put
 from engine.course.findings import Choice
 from engine.course.settings import SETTINGS_FILE, parse_settings, read_settings
 from engine.errors import InputError
 from engine.files.replacing import LOCK_FILE, replace_file
 
 T = TypeVar("T")
-
-
-class Put(Edit):
-    """Unlike an Edit, a list replaces the one that is there, and None takes the key out."""
 
 
 Amendment = Choice | Edit | Callable[[str], str]

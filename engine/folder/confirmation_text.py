@@ -18,14 +18,18 @@ def item_text(item: MarkedItem, say: Say) -> str:
 
 def question_text(confirmation: Confirmation, say: Say) -> str:
     lines = [item_text(item, say) for item in confirmation.items]
+    return say("marks.question", lines=lines, cautions=cautions_text(confirmation, say))
+
+
+def cautions_text(confirmation: Confirmation, say: Say) -> str:
+    """What to look into before saying yes."""
     gaps = [
         (item.title, [confirmation.names.get(who) or who for who in item.unmarked_ids])
         for item in confirmation.items
         if item.visible and item.marking_over and 0 < item.unmarked == len(item.unmarked_ids)
     ]
     return say(
-        "marks.question",
-        lines=lines,
+        "marks.cautions",
         gaps=gaps[-MOST_NAMED:],
         files_hide_marks=confirmation.files_hide_marks,
         may_hide_marks=not confirmation.never_hides

@@ -20,9 +20,9 @@ from bot.workflows.joining.outreach import NEVER_ARRIVED, InvitationsQueued, inv
 from bot.workflows.paging import Page, PageWanted
 from bot.workflows.refusal import DeniedError, RefusedError
 from bot.workflows.setup.settings import write_settings
+from engine.course.confirmation import Put
 from engine.course.settings import read_settings
 from engine.errors import InputError
-from engine.folder.answers import Put
 from engine.names import folded
 
 STATES = ("joined", "invited", "not_invited", "undelivered", "stopped", "left")

@@ -20,9 +20,10 @@ from bot.workflows.refusal import DeniedError, RefusedError
 from bot.workflows.week.drafts import last_released
 from bot.workflows.week.redrafting import redraft_now
 from engine.course.calendar import Calendar
+from engine.course.confirmation import Put
 from engine.course.settings import CourseSettings, Topic
 from engine.course.timetable import send_time
-from engine.folder.answers import Put, answer
+from engine.folder.answers import answer
 
 EDITABLE = (
     *("name", "contact", "language", "start", "weeks", "timezone", "breaks", "channels", "send_day"),

@@ -9,12 +9,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.course.confirmation import Edit
+from engine.course.confirmation import Edit, Put
 from engine.course.settings import SETTINGS_FILE
 from engine.course.syllabus import Assessment, Group, moment_of
 from engine.course.titles import title_key, titles_meant
 from engine.errors import InputError
-from engine.folder.answers import Amendment, Put, with_edit
+from engine.folder.answers import Amendment, with_edit
 from engine.folder.syllabus.columns import OF_ASSESSMENTS, OF_GROUPS
 from engine.short_list import some
 

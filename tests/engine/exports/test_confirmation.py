@@ -123,6 +123,8 @@ def test_naming_another_student_keeps_the_first_and_both_are_counted(course, asp
         course.confirm(f"Lab: {aspect} {who}")
     assert course.column("practical", 2)[:3] == [None, None, 100]
     assert f"{said} 2 students." in item_text(course.load().findings.confirmation.find("Lab"), Wording().say)
+    course.confirm(f"Lab: {aspect} nobody")
+    assert course.column("practical", 2)[:3] == [40, 50, 100]
 
 
 def test_a_title_may_hold_a_colon_or_a_word_of_a_change():

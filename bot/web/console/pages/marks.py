@@ -12,7 +12,7 @@ from bot.workflows.refusal import RefusedError
 from bot.workflows.week.drafts import last_released
 from bot.workflows.week.redrafting import redraft_now
 from engine.course.confirmation import KEY, Acceptance, Aspect, Change
-from engine.folder.confirmation_text import item_text
+from engine.folder.confirmation_text import cautions_text, item_text
 
 
 def marks(visit: Visit) -> Show | Later:
@@ -28,6 +28,7 @@ def _show_open(visit: Visit, found: Open) -> Show:
         "marks.html",
         found=found,
         texts={item.tag: item_text(item, visit.say) for item in items},
+        cautions=cautions_text(found.confirmation, visit.say),
         setting_up=last_released(visit.work, visit.course) is None,
     )
 

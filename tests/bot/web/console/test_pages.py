@@ -148,7 +148,8 @@ async def test_new_marks_are_changed_and_confirmed_and_the_draft_follows_at_once
     tutor = await signed_in(runtime, taught)
     assert "Not released" in (await tutor.open("class_list", q=STRONG)).text and " 92 " not in tutor.page.text
     await tutor.open("this_week")
-    await tutor.follow("Check the marks")
+    (caution,) = (await tutor.follow("Check the marks")).texts(".needs .caution")
+    assert "would count as 0 for" in caution and "hidden marks and comments" in caution
     page = await tutor.press("Save", within="Homework 1", aspect="week", value="soon")
     assert "not a number" in page.refusal
     await tutor.press("Students can't see it yet", within="Homework 2")
