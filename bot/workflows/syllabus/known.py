@@ -97,8 +97,6 @@ def with_feedback(work: Work, course: CourseRun, students: list[Known]) -> list[
 
 def known_of(work: Work, *whose: ColumnElement[bool]) -> list[Known]:
     """Of the enrolments that meet these conditions, those whose work is known."""
-    from engine.standing.student import Record
-
     queued = select(Message.id).where(
         Message.key == weekly_key_sql(Enrolment.id, Draft.week), Message.purpose == Purpose.FEEDBACK
     )
@@ -117,9 +115,13 @@ def known_of(work: Work, *whose: ColumnElement[bool]) -> list[Known]:
         .where(Coursework.record != "", ~col(Enrolment.unidentified), *whose)
         .order_by(col(Enrolment.id))
     )
+    if not (found := work.session.exec(rows).all()):
+        return []
+    from engine.standing.student import Record  # It loads numpy, which a course with no syllabus can spare.
+
     return [
         Known(student, Record.from_json(json.loads(stored)), released, uncertain)
-        for student, stored, uncertain, released in work.session.exec(rows).all()
+        for student, stored, uncertain, released in found
     ]
 
 

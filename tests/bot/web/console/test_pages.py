@@ -8,6 +8,8 @@ import pytest
 from sqlmodel import select
 
 import bot
+from bot.channels.registry import read_config
+from bot.runtime.bootstrap import new_runtime
 from bot.store.drafts import Draft, Entry
 from bot.store.messages import Contact
 from bot.store.people import NOTHING, CourseRun, Enrolment
@@ -193,6 +195,14 @@ async def test_no_page_loads_a_heavy_library(taught):
     root = Path(bot.__file__).parent.parent
     loaded = subprocess.check_output([sys.executable, "-c", RESIDENT], cwd=root, text=True).split()
     assert not {"pandas", "torch", "matplotlib"} & set(loaded)
+
+
+async def test_no_page_loads_numpy_in_a_course_with_no_syllabus(bio):
+    prepare_summary(new_runtime(read_config()), bio.id)
+    root = Path(bot.__file__).parent.parent
+    assert (
+        "numpy" not in subprocess.check_output([sys.executable, "-c", RESIDENT], cwd=root, text=True).split()
+    )
 
 
 async def test_namesakes_in_a_cluster_can_be_told_apart(taught):
