@@ -5,7 +5,7 @@ import gc
 
 
 def collect_seldom() -> None:
-    """Importing torch and planning a class make millions of lasting objects, and next to no garbage.
+    """Importing pandas and planning a class make millions of lasting objects, and next to no garbage.
 
     Searching them for it, along the way and again on exit, takes a tenth of a command's time.
     """

@@ -76,7 +76,7 @@ class Worker:
         return _Process()
 
     def _rest(self, process: "_Process") -> None:
-        # Only an exit gives back the memory that torch and pandas took.
+        # Only an exit gives back the memory that pandas and a class's arrays took.
         timer = asyncio.get_running_loop().call_later(self._idle_seconds, self._retire, process)
         self._idle[process] = timer
 

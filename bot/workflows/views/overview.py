@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.workflows.access import TEACHING, Permit, allowed
-from bot.workflows.views.digest import Changes, Status, show_status
+from bot.workflows.views.digest import Status, show_status
 from bot.workflows.week.drafts import draft_of, last_released
 from bot.workflows.week.follow_up import count_troubles
 from engine.course.timetable import week_due
@@ -12,7 +12,6 @@ from engine.course.timetable import week_due
 @dataclass(frozen=True)
 class Overview:
     status: Status
-    changes: Changes | None
     sent_week: int | None
     troubles: int
     """Messages that did not arrive, or may not have."""
@@ -30,7 +29,6 @@ def overview(permit: Permit) -> Overview:
     )
     return Overview(
         status,
-        status.digest.changes if status.digest else None,
         sent.week if sent else None,
         count_troubles(work, course, sent.week if sent else 0),
         due if due and due not in course.lost_weeks and not draft_of(work, course, due) else None,

@@ -54,7 +54,7 @@ def draft_unless_released(runtime: Runtime, course_id: int, week: int | None) ->
         draft = draft_of(work, work.session.get_one(CourseRun, course_id), week) if week else None
         if draft and draft.released_at:
             return draft.week
-    from bot.workflows.week.drafting import draft_week  # It loads torch.
+    from bot.workflows.week.drafting import draft_week  # It loads pandas.
 
     return draft_week(runtime, course_id, week)
 
